@@ -36,8 +36,7 @@ endif()
 
 if(SLICEGATE_TESTS)
   enable_testing()
-  find_package(GTest REQUIRED)
-  include(GoogleTest)
+  include(cmake/googletest.cmake)
   add_subdirectory(tests)
 endif()
 

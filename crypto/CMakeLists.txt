@@ -3,6 +3,8 @@ set(families present led piccolo prince katan)
 set(targets SCALAR)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND targets SSSE3 AVX2 AVX512 AVX512_GFNI)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(APPEND targets NEON)
 endif()
 
 slicegate_library(slicegate_crypto cipher.cpp self_test.cpp ciphers/registry.cpp

@@ -15,8 +15,8 @@ namespace slicegate::crypto {
 enum class Engine : std::uint8_t { table, vperm, narrow, wide };
 inline constexpr std::array kEngines{Engine::table, Engine::vperm, Engine::narrow, Engine::wide};
 
-// From least to most capable.
-enum class Target : std::uint8_t { scalar, ssse3, avx2, avx512, avx512_gfni };
+// Within an architecture, from least to most capable.
+enum class Target : std::uint8_t { scalar, ssse3, avx2, avx512, avx512_gfni, neon };
 
 std::string_view name(Engine engine);
 std::string_view name(Target target);

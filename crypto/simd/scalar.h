@@ -16,6 +16,7 @@ using V256 = std::uint64_t __attribute__((vector_size(32)));
 using V512 = std::uint64_t __attribute__((vector_size(64)));
 
 // In each chunk, byte i becomes byte index[i] of `table`, or zero if index[i] is 0x80 or more.
+// The instruction sets disagree about the indices from 16 to 0x7f.
 template <class V>
 V lookup(V table, V index) = delete;
 

@@ -7,8 +7,8 @@
 namespace slicegate::crypto {
 namespace {
 
-constexpr std::array<std::string_view, 5> kTargetNames{"scalar", "ssse3", "avx2", "avx512",
-                                                       "avx512-gfni"};
+constexpr std::array<std::string_view, 6> kTargetNames{"scalar", "ssse3",       "avx2",
+                                                       "avx512", "avx512-gfni", "neon"};
 constexpr std::array<std::string_view, 4> kEngineNames{"table", "vperm", "narrow", "wide"};
 
 }  // namespace
@@ -19,6 +19,9 @@ std::string_view name(Engine engine) { return kEngineNames.at(static_cast<std::s
 // These are the features that targets/region.h lets the compiler use.
 bool is_supported(Target target) {
   switch (target) {
+#ifdef __aarch64__
+    case Target::neon:  // the calling convention already needs it
+#endif
     case Target::scalar:
       return true;
 #ifdef __x86_64__
@@ -40,8 +43,8 @@ bool is_supported(Target target) {
 
 std::vector<Target> supported_targets() {
   std::vector<Target> targets;
-  for (std::size_t i = 0; i < kTargetNames.size(); ++i) {
-    if (is_supported(static_cast<Target>(i))) targets.push_back(static_cast<Target>(i));
+  for (const Target target : kBuiltTargets) {
+    if (is_supported(target)) targets.push_back(target);
   }
   return targets;
 }

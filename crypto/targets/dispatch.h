@@ -1,6 +1,7 @@
 // Which of the compiled instruction sets this CPU and its operating system can run.
 #pragma once
 
+#include <array>
 #include <stdexcept>
 #include <type_traits>
 #include <vector>
@@ -8,6 +9,16 @@
 #include "crypto/kernel.h"
 
 namespace slicegate::crypto {
+
+// Those that crypto/CMakeLists.txt compiles for this architecture.
+#if defined(__x86_64__)
+inline constexpr std::array kBuiltTargets{Target::scalar, Target::ssse3, Target::avx2,
+                                          Target::avx512, Target::avx512_gfni};
+#elif defined(__aarch64__)
+inline constexpr std::array kBuiltTargets{Target::scalar, Target::neon};
+#else
+inline constexpr std::array kBuiltTargets{Target::scalar};
+#endif
 
 bool is_supported(Target target);
 
@@ -29,6 +40,9 @@ auto with_target(Target target, Body body) {
       return body(std::integral_constant<Target, Target::avx512>{});
     case Target::avx512_gfni:
       return body(std::integral_constant<Target, Target::avx512_gfni>{});
+#elif defined(__aarch64__)
+    case Target::neon:
+      return body(std::integral_constant<Target, Target::neon>{});
 #endif
     default:
       throw std::invalid_argument("this build has no kernels for that instruction set");

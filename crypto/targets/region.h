@@ -22,6 +22,9 @@
 #define SLICEGATE_TARGET ssse3
 #define SLICEGATE_FEATURES "ssse3"
 #define SLICEGATE_SIMD_HEADER "crypto/simd/ssse3.h"
+#elif defined(SLICEGATE_FOR_NEON)  // part of AArch64 itself, so it names no features
+#define SLICEGATE_TARGET neon
+#define SLICEGATE_SIMD_HEADER "crypto/simd/neon.h"
 #else
 #define SLICEGATE_TARGET scalar
 #define SLICEGATE_SIMD_HEADER "crypto/simd/scalar.h"

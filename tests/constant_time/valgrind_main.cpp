@@ -28,7 +28,8 @@ int main(int count, char** arguments) {
   using namespace slicegate;
   using crypto::Target;
   test::Cases cases;
-  for (const Target target : {Target::scalar, Target::ssse3, Target::avx2}) {
+  for (const Target target : crypto::kBuiltTargets) {
+    if (target == Target::avx512 || target == Target::avx512_gfni) continue;  // see msan_main.cpp
     if (!crypto::is_supported(target)) {
       std::printf("skipped: %s, which this CPU lacks\n", std::string(name(target)).c_str());
       continue;

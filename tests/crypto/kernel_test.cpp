@@ -136,9 +136,7 @@ TEST_P(Kernels, AreCompiledForTheirTargetAndOrderedByLanes) {
 
 INSTANTIATE_TEST_SUITE_P(All, Kernels,
                          testing::Combine(testing::ValuesIn(kCiphers),
-                                          testing::Values(Target::scalar, Target::ssse3,
-                                                          Target::avx2, Target::avx512,
-                                                          Target::avx512_gfni)),
+                                          testing::ValuesIn(kBuiltTargets)),
                          [](const auto& each) {
                            return test::test_name(name(std::get<0>(each.param))) + "_" +
                                   test::test_name(name(std::get<1>(each.param)));

@@ -55,7 +55,29 @@ TEST(Planner, FinishesAStragglerOnANarrowerEngine) {
   lengths[100] = 300;
   const Counts counts({}, lengths);
   EXPECT_EQ(counts[Engine::wide], 1024);
-  EXPECT_EQ(counts[Engine::table] + counts[Engine::vperm], 298);
+  EXPECT_EQ(counts[Engine::table] + counts[Engine::vperm] + counts[Engine::narrow], 298);
+#ifdef __x86_64__  // ARM's tests run in an emulator, where the narrow engine can beat both
+  EXPECT_EQ(counts[Engine::narrow], 0);
+#endif
+}
+
+#ifdef __aarch64__
+TEST(Planner, PicksNeonOnArm) {
+  const Planner planner({.calibration_passes = 1});
+  for (const Cipher cipher : kCiphers) {
+    for (const Direction direction : kDirections) {
+      for (const PricedKernel& choice : planner.choices(cipher, direction)) {
+        EXPECT_EQ(choice.kernel->target, Target::neon);
+      }
+      EXPECT_EQ(planner.choices(cipher, direction).back().kernel->lanes, 128);
+    }
+  }
+}
+#endif
+
+TEST(Planner, RefusesTheOtherArchitecture) {
+  const Target foreign = is_supported(Target::neon) ? Target::ssse3 : Target::neon;
+  EXPECT_THROW(Planner({.target = foreign}), std::invalid_argument);
 }
 
 TEST(Planner, RunsOnlyAForcedEngine) {
