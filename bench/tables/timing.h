@@ -1,0 +1,24 @@
+// Trials for the stopwatch's `race`. Each returns ticks of the stopwatch.
+#pragma once
+
+#include <array>
+
+#include "bench/stopwatch.h"
+#include "bench/tables/subject.h"
+
+namespace slicegate::bench::tables {
+
+enum class Use : std::uint8_t {
+  chained,      // one key; each block waits for the one before
+  independent,  // one key; the CPU may overlap blocks
+  new_key,      // chained, and each block first loads another key
+};
+inline constexpr std::array kUses{Use::chained, Use::independent, Use::new_key};
+
+// Times one block. The subject must outlive the trial.
+Trial block_trial(Subject& subject, Use use);
+
+// Times one cycle of the core, whose clock is not the stopwatch's.
+double core_cycle();
+
+}  // namespace slicegate::bench::tables
