@@ -1,10 +1,8 @@
 # The device library and its examples for AVR, and the host tools that go with them.
 
 include(cmake/avr.cmake)
+include(cmake/portable.cmake)
 
-set(portable_sources
-    ciphers/led.c ciphers/piccolo.c protocol/counters.c protocol/device.c protocol/frame.c
-    protocol/identity.c protocol/layout.c protocol/send.c protocol/serial.c)
 set(avr_sources
     eeprom.c katan64.S katan64_cipher.c present_cipher.c present_planes.S present_sbox.S
     present_sliced.S present_small.S prince.S prince_cipher.c transpose.S)

@@ -1,7 +1,7 @@
 // The ciphers. Only the one that a program names is linked, given -Wl,--gc-sections.
 //
-// All are constant time on AVR. LED and Piccolo index small tables by secrets, which is safe only
-// on a processor without a data cache.
+// All are constant time on AVR and Cortex-M. LED and Piccolo index small tables by secrets, which
+// is safe only on a processor without a data cache.
 #pragma once
 
 #include <stdint.h>
@@ -36,7 +36,8 @@ typedef struct {
   void (*encrypt)(const uint8_t* schedule, uint8_t* blocks, uint8_t count);
 } slicegate_cipher;
 
-// PRESENT makes its round keys on the way; the `fast` forms keep them in 256 bytes of SRAM.
+// On AVR, PRESENT makes its round keys on the way, and the `fast` forms keep them in 256 bytes of
+// SRAM. On Cortex-M both keep them.
 extern const slicegate_cipher slicegate_present80, slicegate_present80_fast;
 extern const slicegate_cipher slicegate_present128, slicegate_present128_fast;
 extern const slicegate_cipher slicegate_led64, slicegate_led80, slicegate_led80_alt;
@@ -45,15 +46,14 @@ extern const slicegate_cipher slicegate_piccolo80, slicegate_piccolo128;
 extern const slicegate_cipher slicegate_prince;
 extern const slicegate_cipher slicegate_katan64;
 
+// Only on Cortex-M. They need the slicegate_random of slicegate_masked.h.
+extern const slicegate_cipher slicegate_present80_masked, slicegate_present128_masked;
+
 // The bytes of schedule that a cipher needs: SLICEGATE_SCHEDULE_SIZE(slicegate_present80).
 #define SLICEGATE_SCHEDULE_SIZE(cipher) SLICEGATE_SCHEDULE_SIZE_OF(cipher)
 #define SLICEGATE_SCHEDULE_SIZE_OF(cipher) cipher##_schedule_size
 
 enum {
-  slicegate_present80_schedule_size = 10,
-  slicegate_present80_fast_schedule_size = 256 + 10,
-  slicegate_present128_schedule_size = 16,
-  slicegate_present128_fast_schedule_size = 256 + 16,
   slicegate_led64_schedule_size = 8,
   slicegate_led80_schedule_size = 10,
   slicegate_led80_alt_schedule_size = 16,
@@ -61,8 +61,23 @@ enum {
   slicegate_led128_schedule_size = 16,
   slicegate_piccolo80_schedule_size = 8 + 4 * 25,
   slicegate_piccolo128_schedule_size = 8 + 4 * 31,
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+  slicegate_present80_schedule_size = 512 + 3,
+  slicegate_present80_fast_schedule_size = 512 + 3,
+  slicegate_present80_masked_schedule_size = 3 * 512 + 3,
+  slicegate_present128_schedule_size = 512 + 3,
+  slicegate_present128_fast_schedule_size = 512 + 3,
+  slicegate_present128_masked_schedule_size = 3 * 512 + 3,
+  slicegate_prince_schedule_size = 96,
+  slicegate_katan64_schedule_size = 254
+#else
+  slicegate_present80_schedule_size = 10,
+  slicegate_present80_fast_schedule_size = 256 + 10,
+  slicegate_present128_schedule_size = 16,
+  slicegate_present128_fast_schedule_size = 256 + 16,
   slicegate_prince_schedule_size = 192,
   slicegate_katan64_schedule_size = 192
+#endif
 };
 
 // NOLINTEND(performance-enum-size)

@@ -1,0 +1,95 @@
+"""The example sensor under QEMU, through slicegate-bridge, to a real daemon on loopback."""
+
+import csv
+import json
+import os
+import subprocess
+import termios
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from library import CIPHERS
+from machine import Core, tool
+from support import CORES
+
+READINGS = [f"reading {number}".encode().hex() for number in (1, 2, 3)]
+WRONG_CIPHER = 5
+
+
+def run(*words: str | Path) -> str:
+    return subprocess.check_output(words, text=True, timeout=60)
+
+
+class Site:
+    """A daemon, and a bridge to it from one serial line."""
+
+    def __init__(self, folder: Path, cleanup: ExitStack) -> None:
+        def start(*words: str, **options) -> subprocess.Popen:
+            process = cleanup.enter_context(subprocess.Popen(words, **options))
+            cleanup.callback(process.kill)
+            return process
+
+        self.data = f"--data={folder}"
+        ports = (f"--{listener}=127.0.0.1:0" for listener in ("udp", "grpc", "metrics"))
+        daemon = start("slicegate", "serve", self.data, *ports)
+        deadline = time.monotonic() + 60
+        while not (folder / "endpoints.json").exists():
+            assert daemon.poll() is None and time.monotonic() < deadline
+            time.sleep(0.05)
+        self.line, port = os.openpty()
+        cleanup.callback(os.close, self.line)
+        cleanup.callback(os.close, port)
+        # QEMU turns output processing on, which would put a return before each byte 0x0a.
+        settings = termios.tcgetattr(port)
+        settings[1] &= ~termios.ONLCR
+        termios.tcsetattr(port, termios.TCSANOW, settings)
+        bridge = start("slicegate-bridge", os.ttyname(port), self.data, stderr=subprocess.PIPE)
+        assert bridge.stderr.readline().startswith(b"bridging")
+
+    def provision(self, folder: Path, cipher: str, *options: str) -> str:
+        keys, image = folder / "keys.csv", folder / "store.hex"
+        run("slicegate", "device", "generate", "--count=1", f"--cipher={cipher}", f"--out={keys}")
+        run("slicegate", "device", "import", keys, self.data)
+        run("slicegate-eeprom", keys, f"--out={image}", *options)
+        tool("objcopy", "-I", "ihex", "-O", "binary", image, folder / "store.bin")
+        return next(csv.DictReader(keys.read_text().splitlines()))["device_id"]
+
+    def boot(self, core: Core, variant: str, folder: Path) -> int:
+        command = [*core.emulator(f"sensor-{variant}"), "-serial", "stdio"]
+        return subprocess.call(command, cwd=folder, stdin=self.line, stdout=self.line, timeout=120)
+
+    def messages(self, device: str) -> list[tuple[int, str]]:
+        lines = run("slicegate", "tail", "--from=start", "--no-follow", "--json", self.data)
+        found = map(json.loads, lines.splitlines())
+        return [(each["counter"], each["payload"]) for each in found if each["device_id"] == device]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Site]:
+    with ExitStack() as cleanup:
+        yield Site(tmp_path_factory.mktemp("daemon") / "data", cleanup)
+
+
+@pytest.mark.parametrize("variant", ["present128", "present80_masked"])
+def test_frames_are_accepted_through_a_restart_and_a_new_traffic_key(site, core, variant, tmp_path):
+    device = site.provision(tmp_path, CIPHERS[variant], "--last-counter=3839")
+    assert [site.boot(core, variant, tmp_path) for _ in range(2)] == [0, 0]
+    counters = [3840, 3841, 3842, 4096, 4097, 4098]
+    assert site.messages(device) == list(zip(counters, READINGS * 2, strict=True))
+
+
+@pytest.mark.parametrize("variant", CIPHERS)
+def test_every_ciphers_frames_are_accepted(site, variant, tmp_path):
+    core = list(CORES.values())[list(CIPHERS).index(variant) % len(CORES)]
+    device = site.provision(tmp_path, CIPHERS[variant])
+    assert site.boot(core, variant, tmp_path) == 0
+    assert site.messages(device) == list(enumerate(READINGS))
+
+
+def test_a_key_for_another_cipher_sends_nothing(site, tmp_path):
+    device = site.provision(tmp_path, "prince")
+    assert site.boot(CORES["cortex-m3"], "present128", tmp_path) == WRONG_CIPHER
+    assert site.messages(device) == []
