@@ -9,7 +9,7 @@
 static slicegate_device device;
 static uint8_t schedule[SLICEGATE_SCHEDULE_SIZE(CIPHER)];
 static slicegate_serial line = {platform_put, platform_get, NULL};
-static const slicegate_transport transport = SLICEGATE_SERIAL_TRANSPORT(&line, 5, 500);
+static const slicegate_transport transport = SLICEGATE_SERIAL_TRANSPORT(&line, 6, 500);
 
 static slicegate_status send_reading(char number) {
   char reading[] = "reading ?";

@@ -35,7 +35,7 @@ INLINE void add_key(wire x[4], int share, const round_key key) {
   UNROLLED for (int i = 0; i < 4; ++i) x[i].share[share] ^= key[share][i];
 }
 
-#define EACH_SHARE(share) UNROLLED for (int share = 0; share < SHARES; ++share)
+#define EACH_SHARE(share) UNROLLED for (int(share) = 0; (share) < SHARES; ++(share))
 
 INLINE void to_rows(wire x[4], int share, const uint32_t halves[4]) {
   UNROLLED for (int i = 0; i < 2; ++i) {
