@@ -28,6 +28,10 @@ if(NOT SLICEGATE_EMULATE_AVX512)
   return()
 endif()
 
+if(NOT TARGET slicegate_kernels_avx512)
+  message(FATAL_ERROR "Only x86-64 has AVX-512 kernels; run scripts/check-constant-time valgrind")
+endif()
+
 slicegate_keep_kernels(avx512 avx512_gfni)
 foreach(objects slicegate_kernels_avx512 slicegate_kernels_avx512_gfni)
   target_compile_options(${objects} PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/emulation/region.h)
