@@ -9,6 +9,12 @@
 
 namespace slicegate::bench {
 
+#ifdef __x86_64__
+inline constexpr const char* kCycleSource = "the time-stamp counter";
+#else
+inline constexpr const char* kCycleSource = "a clock that stands in for cycles";
+#endif
+
 // Waits for earlier instructions. Where there is no such counter, a nanosecond stands for a cycle.
 std::uint64_t read_cycles();
 

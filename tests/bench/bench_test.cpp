@@ -37,7 +37,7 @@ TEST(Bench, ReportsEveryEngineDirectionAndUseCaseOnce) {
   for (const auto& row : rows_of({})) {
     EXPECT_EQ(row.at("cipher"), "prince");
     EXPECT_THAT(row.at("isa").get<std::string>(),
-                testing::AnyOf("scalar", "ssse3", "avx2", "avx512"));
+                testing::AnyOf("scalar", "ssse3", "avx2", "avx512", "neon"));
     EXPECT_GT(row.at("cycles_per_byte"), 0);
     EXPECT_GT(row.at("predicted_cycles_per_byte"), 0);
     seen.emplace(row.at("engine"), row.at("direction"), row.at("use_case"));

@@ -27,6 +27,11 @@ std::size_t logic_loop() {
 #ifndef KEEPS_SCALAR
 ABSENT(scalar);
 #endif
+#ifdef __aarch64__
+#ifndef KEEPS_NEON
+ABSENT(neon);
+#endif
+#else
 #ifndef KEEPS_SSSE3
 ABSENT(ssse3);
 #endif
@@ -38,6 +43,7 @@ ABSENT(avx512);
 #endif
 #ifndef KEEPS_AVX512_GFNI
 ABSENT(avx512_gfni);
+#endif
 #endif
 
 }  // namespace slicegate::crypto
