@@ -6,7 +6,7 @@ option(SLICEGATE_FIRMWARE "Build the AVR firmware and its host tools; needs gcc-
 option(SLICEGATE_TESTS "Build the tests" OFF)
 # Most of a file's time goes to the headers of gRPC, JSON and GoogleTest.
 option(SLICEGATE_UNITY "Compile the files of a daemon's folder together, which is much faster" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 18)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 option(SLICEGATE_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/toolchain.cmake)

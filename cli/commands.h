@@ -34,5 +34,6 @@ void add_status(Command& program, Common& common);
 void add_access(Command& program, Common& common);
 void add_backup(Command& program, Common& common);
 void add_restore(Command& program);
+void add_migrate(Command& program);
 
 }  // namespace slicegate::cli

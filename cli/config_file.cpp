@@ -70,7 +70,7 @@ std::string config_text(const GivenSettings& given) {
     const bool is_path = std::ranges::find(settings(), name, &Setting::name)->is_path();
     table.insert(name, is_path && !value.text.empty()
                            ? std::filesystem::absolute(value.text).string()
-                           : value.text);
+                           : nats::without_secrets(value.text));
   }
   std::ostringstream text;
   text << toml::toml_formatter(table, toml::format_flags::allow_unicode_strings) << "\n";

@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
                        cli::add_access(program, common);
                        cli::add_backup(program, common);
                        cli::add_restore(program);
+                       cli::add_migrate(program);
                        cli::add_bench(program);
                      });
 }

@@ -2,14 +2,17 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/given.h"
 #include "cli/output.h"
 #include "client/upload.h"
+#include "server/daemon/migrate.h"
 
 namespace slicegate::cli {
 namespace {
 
 struct RestoreArguments {
-  std::string backup, data, sealing_key_file, floors;
+  SettingArguments settings;
+  std::string backup, floors;
   keystore::KeyFileOptions floors_file{.purpose = keystore::Purpose::floors};
   bool replace = false, json = false;
 };
@@ -54,24 +57,31 @@ void print_report(const daemon::RestoreReport& report) {
 }
 
 void restore(const RestoreArguments& arguments) {
-  daemon::RestoreOptions options{arguments.backup, arguments.data, arguments.sealing_key_file,
+  const ServeOptions where = options_from(arguments.settings.gather());
+  daemon::RestoreOptions options{arguments.backup, where.data, where.sealing_key_file,
                                  arguments.replace};
   if (!arguments.floors.empty())
     options.floors = client::load_key_file(arguments.floors, arguments.floors_file);
-  (arguments.json ? print_report_json : print_report)(daemon::restore(options));
+  if (where.cluster.is_on()) daemon::require_vacant(where.cluster);
+  const daemon::RestoreReport report = daemon::restore(options);
+  if (where.cluster.is_on()) {
+    // The backup is still there, so its copy need not be.
+    std::filesystem::remove_all(
+        daemon::migrate(where.data, where.sealing_key_file, where.cluster).set_aside);
+    if (!arguments.json) fmt::print("Made the cluster {}.\n", where.cluster.name);
+  }
+  (arguments.json ? print_report_json : print_report)(report);
 }
 
 }  // namespace
 
 void add_restore(Command& program) {
   const auto arguments = std::make_shared<RestoreArguments>();
-  Command command =
-      program.add_command("restore", "Put a backup in a stopped daemon's data folder");
+  Command command = program.add_command(
+      "restore", "Put a backup in a stopped daemon's data folder, or in a new cluster");
+  arguments->settings.add_to(command,
+                             [](const Setting& setting) { return setting.says_where_data_is(); });
   command.option("backup", "", "The backup's folder", arguments->backup, kRequired)
-      .option("--data", "DIR", "The data folder", arguments->data, kRequired)
-      .option("--sealing-key-file", "FILE",
-              "The key as it was at the backup; by default DIR/sealing.key",
-              arguments->sealing_key_file)
       .option("--floors", "FILE",
               "Counters that were already used: device_id,last_counter, or the JSON of `tail`",
               arguments->floors)

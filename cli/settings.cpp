@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/arguments.h"
+#include "server/cluster/partitions.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -36,6 +37,13 @@ std::size_t parse_threads(Text text, int cores_each) {
   cpu_set_t cpus{};
   sched_getaffinity(0, sizeof cpus, &cpus);
   return static_cast<std::size_t>(std::clamp(CPU_COUNT(&cpus) / cores_each, 1, 16));
+}
+
+std::string parse_cluster_name(Text text) {
+  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-'; };
+  if (!text.empty() && text.size() <= 64 && std::ranges::all_of(text, fits))
+    return std::string(text);
+  throw Error(Fault::invalid, "a cluster's name is 1 to 64 letters, digits and dashes");
 }
 
 const Setting kSettings[]{
@@ -91,6 +99,24 @@ const Setting kSettings[]{
      [](ServeOptions& o, Text text) { o.tls.client_ca = text; }},
     {"mesh-provides-tls", "", "", "Allow the API beyond loopback without TLS of its own",
      [](ServeOptions& o, Text text) { o.mesh_provides_tls = parse_truth(text); }},
+    {"nats-url", "URLS", "", "Be a replica of a cluster on these NATS servers, with commas between",
+     [](ServeOptions& o, Text text) { o.cluster.nats.urls = nats::parse_urls(text); }},
+    {"nats-credentials", "FILE", "", "A NATS user's .creds file",
+     [](ServeOptions& o, Text text) { o.cluster.nats.credentials = text; }},
+    {"nats-ca", "FILE", "", "Use TLS to NATS, and trust this authority",
+     [](ServeOptions& o, Text text) { o.cluster.nats.ca = text; }},
+    {"nats-cert", "FILE", "", "A client certificate for NATS",
+     [](ServeOptions& o, Text text) { o.cluster.nats.certificate = text; }},
+    {"nats-key", "FILE", "", "Its private key",
+     [](ServeOptions& o, Text text) { o.cluster.nats.key = text; }},
+    {"nats-copies", "N", "3", "How many NATS servers hold a new cluster's data",
+     [](ServeOptions& o, Text text) { o.cluster.copies = parse_whole(text, 1, 5); }},
+    {"cluster-name", "NAME", "slicegate", "What the cluster's streams and subjects start with",
+     [](ServeOptions& o, Text text) { o.cluster.name = parse_cluster_name(text); }},
+    {"cluster-partitions", "N", "16", "Into how many parts a new cluster divides its devices",
+     [](ServeOptions& o, Text text) {
+       o.cluster.partitions = parse_whole(text, 1, cluster::kMaxPartitions);
+     }},
     {"log-format", "NAME", "text", "text or json",
      [](ServeOptions& o, Text text) {
        o.log_format = choose<telemetry::LogFormat>(text, {"text", "json"});

@@ -21,6 +21,10 @@ struct Setting {
   void (*apply)(ServeOptions& options, std::string_view text);  // throws Error
 
   [[nodiscard]] bool is_path() const { return value == "FILE" || value == "DIR"; }
+  [[nodiscard]] bool says_where_data_is() const {
+    return name == "data" || name == "sealing-key-file" || name.starts_with("nats-") ||
+           name.starts_with("cluster-");
+  }
 };
 
 std::span<const Setting> settings();

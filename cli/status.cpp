@@ -46,6 +46,13 @@ void print_status_json(const v1::GetStatusResponse& status) {
   }
   for (const v1::Consumer& consumer : status.consumers())
     object["consumers"].push_back(to_json(consumer));
+  if (const v1::ClusterStatus& cluster = status.cluster(); status.has_cluster()) {
+    object["cluster"] = {{"replicas", cluster.replicas()},
+                         {"partitions", cluster.partitions()},
+                         {"unserved_partitions", cluster.unserved_partitions()},
+                         {"own_partitions", cluster.own_partitions()},
+                         {"own_devices", cluster.own_devices()}};
+  }
   print_json(object);
 }
 
@@ -59,6 +66,12 @@ void print_status(const v1::GetStatusResponse& status) {
              status.udp_backend(), count_of(status.udp_kernel_drops(), "datagram"));
   fmt::print("journal   {} in {}\n", count_of(status.journal_messages(), "message"),
              format_size(status.journal_bytes()));
+  if (const v1::ClusterStatus& cluster = status.cluster(); status.has_cluster()) {
+    fmt::print("cluster   {}; this one serves {} of {}, with {}; {} unserved\n",
+               count_of(cluster.replicas(), "replica"), cluster.own_partitions(),
+               count_of(cluster.partitions(), "partition"),
+               count_of(cluster.own_devices(), "device"), cluster.unserved_partitions());
+  }
 
   fmt::print("\n{:24}{:>14}{:>14}\n", "VERDICT", "FRAMES", "PER SECOND");
   for (const v1::VerdictCount& count : status.verdicts()) {

@@ -1,5 +1,6 @@
 #include "keystore/database.h"
 
+#include <fcntl.h>
 #include <sqlite3.h>
 
 #include "util/error.h"
@@ -28,6 +29,19 @@ void Database::check(int result) const {
 
 void Database::execute(const char* sql) {
   check(sqlite3_exec(handle_.get(), sql, nullptr, nullptr, nullptr));
+}
+
+void Database::copy_to(const Path& path) {
+  open_file(path, O_WRONLY | O_CREAT | O_EXCL);
+  Statement(*this, "VACUUM INTO ?").with(std::string_view(path.native())).step();
+}
+
+void Database::replace_with(const Database& other) {
+  sqlite3_backup* copy = sqlite3_backup_init(handle_.get(), "main", other.handle_.get(), "main");
+  if (copy == nullptr) return check(sqlite3_errcode(handle_.get()));
+  const int result = sqlite3_backup_step(copy, -1);
+  check(sqlite3_backup_finish(copy));
+  check(result);
 }
 
 int Database::rows_changed() const { return sqlite3_changes(handle_.get()); }

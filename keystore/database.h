@@ -21,11 +21,16 @@ class Database {
 
   void execute(const char* sql);
   [[nodiscard]] std::int64_t query_number(const char* sql);
+  // A consistent copy, in a file that does not exist yet.
+  void copy_to(const Path& path);
+  // All or nothing.
+  void replace_with(const Database& other);
   // By the last statement.
   [[nodiscard]] int rows_changed() const;
   [[nodiscard]] const Path& path() const { return path_; }
 
  private:
+  friend class Patch;
   friend class Statement;
   friend class Transaction;
   void check(int result) const;

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "crypto/bytes.h"
 #include "crypto/modes/eax.h"
 #include "keystore/new_key.h"
 #include "util/fair_mutex.h"
@@ -54,6 +55,14 @@ struct KeyEntry {
   Usage usage;
   KeyState state;
   bool disabled, starts_grace;
+};
+
+// Wiped, since they hold root keys.
+struct KeyEntries : std::vector<KeyEntry> {
+  KeyEntries() = default;
+  KeyEntries(const KeyEntries&) = delete;
+  KeyEntries& operator=(const KeyEntries&) = delete;
+  ~KeyEntries() { crypto::wipe(data(), size() * sizeof(KeyEntry)); }
 };
 
 // A framed device's key for one segment, made by the pipeline.

@@ -3,10 +3,10 @@
 #include <sodium.h>
 
 #include <algorithm>
-#include <future>
 #include <map>
 
 #include "crypto/bytes.h"
+#include "keystore/loading.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -14,15 +14,6 @@ namespace slicegate::keystore {
 namespace {
 
 constexpr std::string_view kDaemonActor = "(daemon)";
-constexpr std::size_t kRowsAtOnce = 8192;
-
-// Root keys on their way to the table.
-struct Entries : std::vector<KeyEntry> {
-  Entries() = default;
-  Entries(const Entries&) = delete;
-  Entries& operator=(const Entries&) = delete;
-  ~Entries() { crypto::wipe(data(), capacity() * sizeof(KeyEntry)); }
-};
 
 // For the audit log: how many devices, and the first hundred.
 std::string summarise(std::span<const KeyEntry> entries) {
@@ -57,54 +48,31 @@ KeyCheck key_check(DeviceId id, ByteView key) {
   return {hash[0], hash[1], hash[2], hash[3]};
 }
 
-Keystore::Keystore(Vault& vault) : vault_(vault) {
+Keystore::Keystore(Vault& vault, KeyTable* table) : vault_(vault), table_(table) {
+  if (table_ == nullptr) return;
   const auto lock = vault_.lock();
   Database& database = vault.database();
-  const auto report_missing = [&] {
-    throw Error(Fault::damaged, "{} is damaged: it has lost or gained keys; restore a backup",
-                database.path().string());
-  };
-  auto left = static_cast<std::size_t>(database.query_number("SELECT key_rows FROM meta"));
-  if (left > std::filesystem::file_size(database.path())) report_missing();
-  table_.reserve(left);
-  Rows rows(vault);
-  std::vector<Row> read;
-  // Unsealing takes as long as reading, so it runs beside it.
-  std::future<void> loading;
-  const auto hand_over = [&] {
-    if (loading.valid()) loading.get();
-    loading = std::async(std::launch::async, [&, some = std::exchange(read, {})] {
-      Entries entries;
-      entries.reserve(some.size());
-      for (const Row& row : some)
-        entries.push_back(row.entry(row.is_live() ? rows.unseal(row) : crypto::Key{}));
-      table_.apply(entries);
-    });
-    read.reserve(std::min(left, kRowsAtOnce));
-  };
-  rows.scan(0, [&](const Row& row) {
-    if (left-- == 0) report_missing();
-    read.push_back(row);
-    if (read.size() == kRowsAtOnce) hand_over();
-    return true;
-  });
-  if (left > 0) report_missing();
-  hand_over();
-  loading.get();
+  // The count may be damaged, which loading finds.
+  table_->reserve(std::min<std::uint64_t>(
+      database.query_number("SELECT key_rows FROM meta"),
+      std::filesystem::file_size(database.path()) / sizeof(Row::sealed_key)));
+  load_keys(vault, [&](DeviceId) { return table_; });
 }
 
 ImportReport Keystore::import(std::span<const NewKey> keys, const ImportOptions& options,
                               std::string_view actor) {
   const auto lock = vault_.lock();
-  Transaction transaction(vault_.database());
-  Entries entries;
-  ImportReport report = write_new_keys(vault_, keys, options, entries);
-  report.applied = !options.dry_run && report.conflicting == 0;
-  if (!report.applied || entries.empty()) return report;
-  table_.reserve(report.added);
-  vault_.audit(actor, options.rotate ? "rotate" : "import", summarise(entries));
-  transaction.commit();
-  table_.apply(entries);
+  std::optional<KeyEntries> entries;
+  ImportReport report;
+  const bool changed = vault_.change([&] {
+    report = write_new_keys(vault_, keys, options, entries.emplace());
+    report.applied = !options.dry_run && report.conflicting == 0;
+    if (!report.applied || entries->empty()) return false;
+    if (table_ != nullptr) table_->reserve(report.added);
+    vault_.audit(actor, options.rotate ? "rotate" : "import", summarise(*entries));
+    return true;
+  });
+  if (changed && table_ != nullptr) table_->apply(*entries);
   return report;
 }
 
@@ -116,25 +84,26 @@ std::size_t Keystore::edit(std::span<const DeviceId> ids, std::string_view actor
   sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
 
   const auto lock = vault_.lock();
-  Transaction transaction(vault_.database());
-  Rows rows(vault_);
   std::vector<KeyEntry> entries;
   std::size_t changed = 0;
-  History before, after;
-  for (const DeviceId id : sorted) {
-    rows.read(id, before);
-    change(id, after = before);
-    if (after.rows != before.rows) ++changed;
-    for (std::size_t i = 0; i < after.rows.size(); ++i) {
-      if (after.rows[i] == before.rows[i]) continue;
-      rows.write(after.rows[i]);
-      entries.push_back(after.rows[i].entry());
+  vault_.change([&] {
+    entries.clear(), changed = 0;
+    Rows rows(vault_);
+    History before, after;
+    for (const DeviceId id : sorted) {
+      rows.read(id, before);
+      change(id, after = before);
+      if (after.rows != before.rows) ++changed;
+      for (std::size_t i = 0; i < after.rows.size(); ++i) {
+        if (after.rows[i] == before.rows[i]) continue;
+        rows.write(after.rows[i]);
+        entries.push_back(after.rows[i].entry());
+      }
     }
-  }
-  if (changed == 0) return 0;
-  if (!action.empty()) vault_.audit(actor, action, summarise(entries));
-  transaction.commit();
-  table_.apply(entries);
+    if (changed > 0 && !action.empty()) vault_.audit(actor, action, summarise(entries));
+    return changed > 0;
+  });
+  if (table_ != nullptr) table_->apply(entries);
   return changed;
 }
 

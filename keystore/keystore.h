@@ -37,10 +37,8 @@ struct Device {
 
 class Keystore {
  public:
-  // Loads and checks every key.
-  explicit Keystore(Vault& vault);
-
-  KeyTable& table() { return table_; }
+  // Loads and checks every key. A replica gives no table: its own follow the vault's changes.
+  Keystore(Vault& vault, KeyTable* table);
 
   ImportReport import(std::span<const NewKey> keys, const ImportOptions& options,
                       std::string_view actor);
@@ -67,7 +65,7 @@ class Keystore {
                    const std::function<void(DeviceId, History&)>& change);
 
   Vault& vault_;
-  KeyTable table_;
+  KeyTable* table_;
 };
 
 }  // namespace slicegate::keystore

@@ -91,11 +91,13 @@ void Rows::write(const Row& row) {
       .step();
 }
 
-void Rows::scan(DeviceId first, const std::function<bool(const Row&)>& visit) {
+void Rows::scan(DeviceId first, const std::function<bool(const Row&)>& visit,
+                const std::function<bool(DeviceId)>& wants) {
   const IdBytes bytes = id_bytes(first);
   Statement query(database_, "SELECT * FROM keys WHERE device_id >= ? ORDER BY device_id, version");
   query.with(ByteView(bytes));
   for (Row row; query.step();) {
+    if (wants && !wants(id_of(query))) continue;
     decode(query, row);
     if (!visit(row)) return;
   }

@@ -52,8 +52,10 @@ class Rows {
   // Returns the next device's id, or the highest id if there is none.
   DeviceId read(DeviceId id, History& history);
   void write(const Row& row);
-  // In order, from that device on, while `visit` returns true.
-  void scan(DeviceId first, const std::function<bool(const Row&)>& visit);
+  // In order, from that device on, while `visit` returns true. Rows that `wants` turns down are
+  // passed over unread.
+  void scan(DeviceId first, const std::function<bool(const Row&)>& visit,
+            const std::function<bool(DeviceId)>& wants = {});
 
   // The key is bound to the row's id, version, cipher and usage, so it opens in no other row.
   void seal(const crypto::Key& key, Row& row) const;

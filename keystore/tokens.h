@@ -34,7 +34,7 @@ class Tokens {
 
   explicit Tokens(Vault& vault);
 
-  static std::string generate();
+  static std::string generate(const SecretKey& randomness = SecretKey::generate());
 
   // Returns the secret.
   std::string create(const std::string& token_name, std::span<const Role> roles,
@@ -43,6 +43,9 @@ class Tokens {
   void adopt(const std::string& token_name, std::string_view secret);
   void revoke(const std::string& token_name, std::string_view actor);
 
+  // After another replica's change, with the vault locked.
+  void reload();
+
   // Null if it is unknown or revoked.
   [[nodiscard]] std::shared_ptr<const Token> find(std::string_view secret) const;
   // By name.
@@ -50,7 +53,8 @@ class Tokens {
 
  private:
   void replace(const std::string& token_name, std::optional<Digest> hash, std::int64_t role_bits,
-               std::string_view actor, std::string_view detail);
+               std::string_view actor, std::string_view detail,
+               const std::function<bool()>& is_due);
 
   Vault& vault_;
   mutable std::shared_mutex mutex_;

@@ -46,14 +46,7 @@ constexpr const char* kSchema = R"(
     actor TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL);
 )";
 
-Bytes seal_data_key(const SecretKey& data_key, const SecretKey& sealing_key) {
-  Bytes box(SecretKey::kBytes + SecretKey::kOverheadBytes);
-  std::ranges::copy(data_key.bytes(), SecretKey::text_of(box).begin());
-  sealing_key.seal(box, as_bytes(kDataKeyLabel));
-  return box;
-}
-
-SecretKey open_data_key(Database& database, const SecretKey& sealing_key) {
+SecretKey read_data_key(Database& database, const SecretKey& sealing_key) {
   const std::string file = database.path().string();
   if (database.query_number("PRAGMA application_id") != kApplicationId) {
     throw Error(Fault::damaged, "{} is not a Slicegate keystore; restore a backup", file);
@@ -62,21 +55,31 @@ SecretKey open_data_key(Database& database, const SecretKey& sealing_key) {
   Statement query(database, "SELECT sealed_data_key FROM meta");
   if (!query.step())
     throw Error(Fault::damaged, "{} has lost its data key; restore a backup", file);
-  Bytes box(query.bytes(0).begin(), query.bytes(0).end());
+  return open_data_key({query.bytes(0).begin(), query.bytes(0).end()}, sealing_key, file);
+}
+
+}  // namespace
+
+Bytes seal_data_key(const SecretKey& data_key, const SecretKey& sealing_key) {
+  Bytes box(SecretKey::kBytes + SecretKey::kOverheadBytes);
+  std::ranges::copy(data_key.bytes(), SecretKey::text_of(box).begin());
+  sealing_key.seal(box, as_bytes(kDataKeyLabel));
+  return box;
+}
+
+SecretKey open_data_key(Bytes box, const SecretKey& sealing_key, std::string_view owner) {
   if (!sealing_key.open(box, as_bytes(kDataKeyLabel))) {
     throw Error(Fault::conflict,
                 "wrong sealing key: it does not open {}; give the key that this data was sealed "
                 "with, in --sealing-key-file",
-                file);
+                owner);
   }
   const SecretKey data_key(SecretKey::text_of(box));
   crypto::wipe(box.data(), box.size());
   return data_key;
 }
 
-}  // namespace
-
-void Vault::create(const Path& path, const SecretKey& sealing_key) {
+void Vault::create(const Path& path, const SecretKey& sealing_key, const SecretKey& data_key) {
   const Path draft = path.string() + ".draft";
   open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
   {
@@ -86,7 +89,7 @@ void Vault::create(const Path& path, const SecretKey& sealing_key) {
     database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
                                  kApplicationId, kSchemaVersion)
                          .c_str());
-    const Bytes box = seal_data_key(SecretKey::generate(), sealing_key);
+    const Bytes box = seal_data_key(data_key, sealing_key);
     Statement(database, "INSERT INTO meta VALUES (?, 0, 0)").with(ByteView(box)).step();
     transaction.commit();
   }
@@ -94,7 +97,20 @@ void Vault::create(const Path& path, const SecretKey& sealing_key) {
 }
 
 Vault::Vault(const Path& path, const SecretKey& sealing_key, Clock clock)
-    : clock_(std::move(clock)), database_(path), data_key_(open_data_key(database_, sealing_key)) {}
+    : clock_(std::move(clock)), database_(path), data_key_(read_data_key(database_, sealing_key)) {}
+
+bool Vault::change(const Work& work) {
+  if (replication_) return replication_(work);
+  Transaction transaction(database_);
+  if (!work()) return false;
+  transaction.commit();
+  return true;
+}
+
+void Vault::note(std::string_view actor, std::string_view action, std::string_view detail) {
+  const auto held = lock();
+  change([&] { return audit(actor, action, detail), true; });
+}
 
 void Vault::audit(std::string_view actor, std::string_view action, std::string_view detail) {
   Statement(database_, "INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)")
@@ -117,17 +133,24 @@ std::vector<AuditEntry> Vault::read_audit(std::uint64_t after, std::size_t limit
 
 void Vault::change_sealing_key(const SecretKey& sealing_key, std::string_view actor) {
   const auto held = lock();
-  Transaction transaction(database_);
   const Bytes box = seal_data_key(data_key_, sealing_key);
-  Statement(database_, "UPDATE meta SET sealed_data_key = ?").with(ByteView(box)).step();
-  audit(actor, "change sealing key", "");
-  transaction.commit();
+  change([&] {
+    Statement(database_, "UPDATE meta SET sealed_data_key = ?").with(ByteView(box)).step();
+    audit(actor, "change sealing key", "");
+    return true;
+  });
 }
 
 void Vault::copy_to(const Path& path) {
   const auto held = lock();
-  open_file(path, O_WRONLY | O_CREAT | O_EXCL);
-  Statement(database_, "VACUUM INTO ?").with(std::string_view(path.native())).step();
+  database_.copy_to(path);
+}
+
+void Vault::label(const Path& path, ByteView sealed_data_key, std::uint64_t journal_id) {
+  Database database(path);
+  Statement(database, "UPDATE meta SET sealed_data_key = ?, journal_id = ?")
+      .with(sealed_data_key, static_cast<std::int64_t>(journal_id))
+      .step();
 }
 
 std::uint64_t Vault::journal_id() {

@@ -21,22 +21,37 @@ struct AuditEntry {
 
 class Vault {
  public:
+  // Writes to the database, and returns whether to keep what it wrote. It may be run again.
+  using Work = std::function<bool()>;
+  // Runs it as a transaction among the vault's other copies, and returns whether it was kept.
+  using Replication = std::function<bool(const Work&)>;
+
   // The file appears whole or not at all.
-  static void create(const Path& path, const SecretKey& sealing_key);
+  static void create(const Path& path, const SecretKey& sealing_key,
+                     const SecretKey& data_key = SecretKey::generate());
 
   // Throws Error if the key is not this file's (Fault::conflict), or the file is newer or damaged.
   Vault(const Path& path, const SecretKey& sealing_key, Clock clock = system_time);
 
-  // Hold this to use `database` or `audit`. The functions below those take it themselves.
+  // From now on changes go through this.
+  void replicate(Replication replication) { replication_ = std::move(replication); }
+
+  // Hold this to use the next three. The functions below those take it themselves.
   [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
   Database& database() { return database_; }
-  // Part of the open transaction, if there is one.
+  // All or nothing, and durable when it returns true.
+  bool change(const Work& work);
+  // Part of a change.
   void audit(std::string_view actor, std::string_view action, std::string_view detail);
 
+  // An audit entry by itself.
+  void note(std::string_view actor, std::string_view action, std::string_view detail);
   std::vector<AuditEntry> read_audit(std::uint64_t after, std::size_t limit);
   void change_sealing_key(const SecretKey& sealing_key, std::string_view actor);
   // A consistent copy, in a file that does not exist yet.
   void copy_to(const Path& path);
+  // Gives a copy of a replica's vault the two things that a cluster keeps elsewhere.
+  static void label(const Path& path, ByteView sealed_data_key, std::uint64_t journal_id);
 
   // Names this folder's journal in cursors. It is 0 until there is a journal.
   std::uint64_t journal_id();
@@ -47,12 +62,18 @@ class Vault {
   [[nodiscard]] SecretKey fingerprint_key() const { return data_key_.derive(2); }
   [[nodiscard]] SecretKey journal_key() const { return data_key_.derive(3); }
   [[nodiscard]] SecretKey checksum_key() const { return data_key_.derive(4); }
+  [[nodiscard]] const SecretKey& data_key() const { return data_key_; }
 
  private:
   std::mutex mutex_;
   Clock clock_;
   Database database_;
   SecretKey data_key_;
+  Replication replication_;
 };
+
+Bytes seal_data_key(const SecretKey& data_key, const SecretKey& sealing_key);
+// Throws Error (Fault::conflict), naming what the key is for, if it is the wrong one.
+SecretKey open_data_key(Bytes box, const SecretKey& sealing_key, std::string_view owner);
 
 }  // namespace slicegate::keystore

@@ -9,9 +9,9 @@ build=$root/build
   build_packages=(g++ cmake ninja-build pkg-config ccache libgrpc++-dev libprotobuf-dev
     protobuf-compiler protobuf-compiler-grpc liburing-dev libsqlite3-dev libspdlog-dev
     prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev zlib1g-dev libsodium-dev libcli11-dev
-    libtomlplusplus-dev nlohmann-json3-dev libcsv-dev)
+    libtomlplusplus-dev nlohmann-json3-dev libcsv-dev libnats-dev)
   avr_packages=(gcc-avr avr-libc simavr libsimavr-dev arduino-builder arduino-core-avr)
-  test_packages=(libgtest-dev libgmock-dev qemu-user openssl)
+  test_packages=(libgtest-dev libgmock-dev qemu-user openssl iproute2)
 }
 
 # Installs those of the named Debian packages that are missing.
@@ -38,6 +38,26 @@ from_conda_forge() {
   local prefix=$1 package=$2
   command -v micromamba >/dev/null || { echo "Install $package, or micromamba to fetch it." >&2 && exit 1; }
   micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "${@:2}"
+}
+
+# Puts a nats-server in the path. Debian 12's cannot sync each write, and its Go is too old to build
+# a newer one, but can fetch a Go that is not.
+need_nats() {
+  local tools=$build/nats version=v2.14.4 go=go
+  PATH=$tools:$PATH
+  [[ $(nats-server --version 2>/dev/null) != *"$version" ]] || return 0
+  echo "Building nats-server $version"
+  command -v go >/dev/null || need_packages golang-go ca-certificates
+  if ! printf '%s\n' go1.26 "$(go env GOVERSION)" | sort -VC; then
+    local toolchain
+    toolchain=golang.org/toolchain@v0.0.1-go1.26.3.linux-$(go env GOARCH)
+    mkdir -p "$tools"
+    (cd "$tools" && go mod download "$toolchain")
+    cp -rT --no-preserve=mode "$(go env GOMODCACHE)/$toolchain" "$tools/go"
+    chmod -R +x "$tools/go/bin" "$tools/go/pkg/tool"
+    go=$tools/go/bin/go
+  fi
+  GOBIN=$tools CGO_ENABLED=0 "$go" install "github.com/nats-io/nats-server/v2@$version"
 }
 
 # Configures build/ with the given CMake options. A folder that exists keeps its generator.

@@ -1,5 +1,7 @@
+add_subdirectory(nats)
 add_subdirectory(journal)
 add_subdirectory(pipeline)
+add_subdirectory(cluster)
 add_subdirectory(udp)
 add_subdirectory(telemetry)
 add_subdirectory(rpc)

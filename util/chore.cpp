@@ -11,13 +11,13 @@ void name_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
 Chore::Chore(const char* name, std::chrono::milliseconds interval, std::function<void()> job)
     : job_(std::move(job)), thread_([this, name, interval] { run(name, interval); }) {}
 
-Chore::~Chore() {
+void Chore::stop() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
   changed_.notify_one();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 void Chore::wake() {

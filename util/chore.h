@@ -17,9 +17,11 @@ class Chore {
  public:
   // A job that throws is logged, once for as long as it fails in the same way, and is tried again.
   Chore(const char* name, std::chrono::milliseconds interval, std::function<void()> job);
-  ~Chore();
+  ~Chore() { stop(); }
 
   void wake();
+  // Waits for the job, if it is running.
+  void stop();
 
  private:
   void run(const char* name, std::chrono::milliseconds interval);

@@ -1,6 +1,8 @@
 // The files of a data folder that both the daemon and its clients know. Readers throw Error.
 #pragma once
 
+#include <functional>
+
 #include "util/files.h"
 #include "util/sealing.h"
 
@@ -11,10 +13,14 @@ namespace data_files {
 inline constexpr std::string_view kKeystore = "keystore.db", kJournal = "journal",
                                   kSealingKey = "sealing.key", kAdminToken = "admin.token",
                                   kEndpoints = "endpoints.json", kLocalSocket = "grpc.sock",
-                                  kRestoreDraft = "restore.draft", kManifest = "manifest.json";
+                                  kRestoreDraft = "restore.draft", kManifest = "manifest.json",
+                                  kReplica = "replica.db";
 
 // A socket's path has at most 107 bytes, so it is named through its open folder.
 Path local_socket(int folder_descriptor);
+
+// A backup leaves as pieces of its files, each file in order.
+using SendPiece = std::function<void(const std::string& file, ByteView data)>;
 
 // Whether a backup may hold a file of that name, which then stays within its folder.
 bool belongs_in_backup(const Path& name);

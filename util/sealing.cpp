@@ -39,6 +39,12 @@ void fill_random(std::span<std::uint8_t> bytes) {
   randombytes_buf(bytes.data(), bytes.size());
 }
 
+std::uint64_t random_number() {
+  std::array<std::uint8_t, sizeof(std::uint64_t)> bytes;
+  fill_random(bytes);
+  return std::bit_cast<std::uint64_t>(bytes);
+}
+
 Digest digest(ByteView data) {
   need_sodium();
   Digest result;

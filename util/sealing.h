@@ -12,6 +12,7 @@
 namespace slicegate {
 
 void fill_random(std::span<std::uint8_t> bytes);
+std::uint64_t random_number();
 
 using Digest = std::array<std::uint8_t, 32>;
 Digest digest(ByteView data);

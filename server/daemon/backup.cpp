@@ -10,49 +10,59 @@ namespace {
 constexpr int kFormatVersion = 1;
 constexpr std::size_t kPieceBytes = 1 << 20;
 
+}  // namespace
+
+void Backup::add_piece(const std::string& name, ByteView piece) {
+  send_(name, piece);
+  sizes_[name] += piece.size();
+}
+
+void Backup::add_file(const std::string& name, const journal::File& file,
+                      std::uint64_t size_bytes) {
+  Bytes piece;
+  for (std::uint64_t offset = 0; offset < size_bytes; offset += piece.size()) {
+    piece.resize(std::min<std::uint64_t>(kPieceBytes, size_bytes - offset));
+    if (file.read(offset, piece) != piece.size()) {
+      throw Error(Fault::damaged, "{} has been cut short", (folder_ / name).string());
+    }
+    add_piece(name, piece);
+  }
+}
+
+// It is taken by value, so that its pin goes as soon as it is sent.
+void Backup::add_journal_file(
+    journal::FrozenFile file) {  // NOLINT(performance-unnecessary-value-param)
+  add_file(Path(data_files::kJournal) / file.name, *file.file, file.size_bytes);
+}
+
+void Backup::add_journal_piece(const std::string& name, ByteView piece) {
+  add_piece(Path(data_files::kJournal) / name, piece);
+}
+
 // The copy loses its name at once, so that it never outlives the call.
-journal::FrozenFile freeze_keystore(const DataFolder& folder, keystore::Vault& vault) {
+void Backup::add_keystore(const std::function<void(const Path&)>& copy_to) {
   static std::mutex one_at_a_time;
-  const std::lock_guard lock(one_at_a_time);
+  std::unique_lock lock(one_at_a_time);
   const std::string draft = "backup.draft";
-  const auto disk = journal::local_disk(folder / "");
+  const auto disk = journal::local_disk(folder_ / "");
   disk->remove(draft);
   std::unique_ptr<journal::File> file;
   try {
-    vault.copy_to(folder / draft);
+    copy_to(folder_ / draft);
     file = disk->open(draft, journal::Disk::Access::read);
   } catch (const Error&) {
     disk->remove(draft);
     throw;
   }
   disk->remove(draft);
-  const std::uint64_t size = file->size();
-  return {std::string(data_files::kKeystore), std::move(file), size};
+  lock.unlock();
+  add_file(std::string(data_files::kKeystore), *file, file->size());
 }
 
-}  // namespace
-
-void back_up(const DataFolder& folder, keystore::Vault& vault, const journal::FileJournal& journal,
-             const rpc::SendPiece& send) {
-  nlohmann::json manifest{{"format", kFormatVersion}, {"taken_at_us", to_micros(system_time())}};
-  std::vector<journal::FrozenFile> files = journal.freeze();
-  for (journal::FrozenFile& each : files) each.name = Path(data_files::kJournal) / each.name;
-  // After the journal, so that it has every device that the journal speaks of.
-  files.push_back(freeze_keystore(folder, vault));
-
-  Bytes piece;
-  for (auto& [name, file, size, pin] : files) {
-    for (std::uint64_t offset = 0; offset < size; offset += piece.size()) {
-      piece.resize(std::min<std::uint64_t>(kPieceBytes, size - offset));
-      if (file->read(offset, piece) != piece.size()) {
-        throw Error(Fault::damaged, "{} has been cut short", (folder / name).string());
-      }
-      send(name, piece);
-    }
-    file.reset();
-    manifest["files"][name] = size;
-  }
-  send(std::string(data_files::kManifest), as_bytes(manifest.dump(2) + "\n"));
+void Backup::finish() {
+  const nlohmann::json manifest{
+      {"format", kFormatVersion}, {"taken_at_us", to_micros(taken_at_)}, {"files", sizes_}};
+  send_(std::string(data_files::kManifest), as_bytes(manifest.dump(2) + "\n"));
 }
 
 Manifest read_manifest(const Path& backup) {

@@ -2,14 +2,34 @@
 // last. The sealing key and the token file stay out of it.
 #pragma once
 
+#include <map>
+
 #include "server/daemon/data_folder.h"
-#include "server/journal/file_journal.h"
-#include "server/rpc/parts.h"
+#include "server/journal/frozen_file.h"
 
 namespace slicegate::daemon {
 
-void back_up(const DataFolder& folder, keystore::Vault& vault, const journal::FileJournal& journal,
-             const rpc::SendPiece& send);
+// One that is being sent. Everything throws Error.
+class Backup {
+ public:
+  Backup(const DataFolder& folder, const data_files::SendPiece& send)
+      : folder_(folder), send_(send) {}
+
+  void add_journal_file(journal::FrozenFile file);
+  void add_journal_piece(const std::string& name, ByteView piece);
+  // Copy it later than the journal was frozen, so that it has every device that that speaks of.
+  void add_keystore(const std::function<void(const Path&)>& copy_to);
+  void finish();
+
+ private:
+  void add_file(const std::string& name, const journal::File& file, std::uint64_t size_bytes);
+  void add_piece(const std::string& name, ByteView piece);
+
+  const DataFolder& folder_;
+  const data_files::SendPiece& send_;
+  const Time taken_at_ = system_time();
+  std::map<std::string, std::uint64_t> sizes_;
+};
 
 struct Manifest {
   Time taken_at;

@@ -7,7 +7,7 @@
 #include <csignal>
 
 #include "crypto/self_test.h"
-#include "server/daemon/backup.h"
+#include "server/daemon/node.h"
 #include "server/rpc/server.h"
 #include "server/telemetry/http.h"
 #include "util/error.h"
@@ -77,79 +77,36 @@ telemetry::Facts facts_of(const Options& options, const crypto::Planner& planner
           options.data};
 }
 
-// A journal that has vanished would let every old frame be replayed.
-std::unique_ptr<journal::Disk> open_journal_folder(const DataFolder& folder,
-                                                   keystore::Vault& vault) {
-  const Path path = folder / data_files::kJournal;
-  if (vault.journal_id() != 0 && (!fs::exists(path) || fs::is_empty(path))) {
-    throw Error(Fault::damaged, "{} is missing or empty; see \"Damage\" in docs/storage.md",
-                path.string());
-  }
-  return journal::local_disk(path);
-}
-
-// What is stored, opened and checked.
-struct State {
-  State(DataFolder& folder, const Options& options)
-      : vault(folder.open_vault()),
-        keystore(*vault),
-        tokens(*vault),
-        disk(open_journal_folder(folder, *vault)),
-        journal(*disk, vault->journal_key(), options.retention) {
-    if (vault->journal_id() == 0) vault->renew_journal_id();
-    folder.issue_admin_token(tokens);
-    if (!options.bootstrap_token_file.empty()) {
-      tokens.adopt("bootstrap", read_token(options.bootstrap_token_file));
-    }
-  }
-
-  std::unique_ptr<keystore::Vault> vault;
-  keystore::Keystore keystore;
-  keystore::Tokens tokens;
-  std::unique_ptr<journal::Disk> disk;
-  journal::FileJournal journal;
-};
-
-// The pipeline and those who hold on to it, which must stop in order.
+// The core and those who hold on to it, which must stop in order.
 struct Traffic {
-  Traffic(State& state, const crypto::Planner& planner, std::span<const udp::Socket> sockets,
+  Traffic(Node& node, const crypto::Planner& planner, std::span<const udp::Socket> sockets,
           telemetry::HttpServer& http_server, const Options& options)
-      : pipeline(state.keystore, state.journal, planner, options.pipeline),
-        raw_calls(state.keystore.table(), planner, pipeline.counters(), options.pipeline.workers),
-        listeners(sockets, options.udp_backend, pipeline),
-        monitor(facts_of(options, planner), pipeline, state.keystore.table(), state.journal,
-                listeners),
+      : core(node.core()),
+        listeners(sockets, options.udp_backend, core),
+        monitor(facts_of(options, planner), core, node.feed(), listeners),
         http(http_server) {}
   Traffic(const Traffic&) = delete;
   Traffic& operator=(const Traffic&) = delete;
   ~Traffic() {
     listeners.stop();
-    pipeline.drain();
+    core.drain();
     http.show(nullptr);
   }
 
-  pipeline::Pipeline pipeline;
-  pipeline::RawCalls raw_calls;
+  pipeline::Core& core;
   udp::Listeners listeners;
   telemetry::Monitor monitor;
   telemetry::HttpServer& http;
 };
 
-rpc::Parts parts_of(DataFolder& folder, State& state, const crypto::Planner& planner,
-                    Traffic& traffic) {
-  return {*state.vault,
-          state.keystore,
-          state.tokens,
-          state.journal,
-          journal::Cursors(state.vault->journal_id()),
-          planner,
-          traffic.pipeline,
-          traffic.raw_calls,
-          traffic.monitor,
-          [&](const SecretKey& key, std::string_view actor) {
-            return folder.change_sealing_key(*state.vault, key, actor);
-          },
-          [&](const rpc::SendPiece& send) { back_up(folder, *state.vault, state.journal, send); }};
+// Null if it is told to stop while it waits for its cluster.
+std::unique_ptr<Node> open_node(DataFolder& folder, const Options& options,
+                                const crypto::Planner& planner, const sigset_t& stopping) {
+  if (!options.cluster.is_on()) return open_single(folder, options, planner);
+  return join_cluster(folder, options, planner, [&](Duration time) {
+    const timespec patience{0, std::chrono::nanoseconds(time).count()};
+    return sigtimedwait(&stopping, nullptr, &patience) < 0;
+  });
 }
 
 }  // namespace
@@ -169,9 +126,10 @@ void serve(const Options& options) {
   telemetry::HttpServer http(options.metrics);
   require_free_port("gRPC", "--grpc", options.grpc);
 
-  State state(folder, options);
-  Traffic traffic(state, planner, sockets, http, options);
-  rpc::Parts parts = parts_of(folder, state, planner, traffic);
+  const std::unique_ptr<Node> node = open_node(folder, options, planner, stopping);
+  if (!node) return log(Level::info, "stopping");
+  Traffic traffic(*node, planner, sockets, http, options);
+  rpc::Parts parts = node->parts(traffic.monitor);
   // So that commands given --data need no certificate.
   const Path local_socket =
       options.tls.is_on() ? data_files::local_socket(folder.descriptor()) : "";
@@ -186,7 +144,7 @@ void serve(const Options& options) {
                            http.address().reachable().text()));
   log(Level::info, "slicegate {} is ready after {}: {}, {}; UDP {} ({}), gRPC {}{}, metrics {}",
       SLICEGATE_VERSION, format_duration(system_time() - started),
-      count_of(state.keystore.table().devices(), "device"), crypto::name(planner.target()),
+      count_of(traffic.core.census().devices, "device"), crypto::name(planner.target()),
       udp.address.text(), udp.backend, server.address().text(), options.tls.is_on() ? " (TLS)" : "",
       http.address().text());
 

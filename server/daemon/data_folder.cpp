@@ -59,6 +59,11 @@ void DataFolder::create_vault() const {
 
 std::unique_ptr<keystore::Vault> DataFolder::open_vault() {
   const Path path = *this / data_files::kKeystore, next = *this / kNextSealingKey;
+  // Two daemons that do not share their windows would each accept the same frame.
+  if (fs::exists(*this / data_files::kReplica)) {
+    throw Error(Fault::conflict, "{} belongs to a cluster; give --nats-url, or another --data",
+                path_.string());
+  }
   if (!fs::exists(path)) create_vault();
   std::unique_ptr<keystore::Vault> vault;
   try {
@@ -71,6 +76,27 @@ std::unique_ptr<keystore::Vault> DataFolder::open_vault() {
     rename_durably(next, *this / data_files::kSealingKey);
   }
   return vault;
+}
+
+// A journal that has vanished would let every old frame be replayed.
+std::unique_ptr<journal::Disk> DataFolder::open_journal(keystore::Vault& vault) const {
+  const Path path = *this / data_files::kJournal;
+  if (vault.journal_id() != 0 && (!fs::exists(path) || fs::is_empty(path))) {
+    throw Error(Fault::damaged, "{} is missing or empty; see \"Damage\" in docs/storage.md",
+                path.string());
+  }
+  return journal::local_disk(path);
+}
+
+Path DataFolder::set_aside(std::string_view prefix) const {
+  using data_files::kJournal, data_files::kKeystore;
+  Path aside = *this / fmt::format("{}-{}", prefix, to_micros(system_time()));
+  make_private_folder(aside);
+  const std::string rollback = std::string(kKeystore) + "-journal";
+  for (const std::string_view name : {kKeystore, std::string_view(rollback), kJournal}) {
+    if (fs::exists(*this / name)) rename_durably(*this / name, aside / name);
+  }
+  return aside;
 }
 
 bool DataFolder::change_sealing_key(keystore::Vault& vault, const SecretKey& key,

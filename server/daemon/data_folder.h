@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "keystore/tokens.h"
+#include "server/journal/disk.h"
 #include "util/data_files.h"
 
 namespace slicegate::daemon {
@@ -19,8 +20,11 @@ class DataFolder {
   [[nodiscard]] int descriptor() const { return folder_.get(); }
 
   [[nodiscard]] SecretKey sealing_key() const;
-  // Creates it on the first start.
+  // Creates it on the first start. Refuses a replica's folder.
   std::unique_ptr<keystore::Vault> open_vault();
+  [[nodiscard]] std::unique_ptr<journal::Disk> open_journal(keystore::Vault& vault) const;
+  // Moves the keystore and the journal into a new folder within this one, and returns that.
+  [[nodiscard]] Path set_aside(std::string_view prefix) const;
   // Returns whether the key is kept in the folder.
   bool change_sealing_key(keystore::Vault& vault, const SecretKey& key, std::string_view actor);
 

@@ -1,7 +1,9 @@
 // All that can be set about a daemon. docs/configuration.md explains each.
 #pragma once
 
-#include "server/journal/segments.h"
+#include "server/cluster/settings.h"
+#include "server/journal/log.h"
+#include "server/pipeline/pipeline.h"
 #include "server/rpc/tls.h"
 #include "server/udp/listener.h"
 
@@ -22,6 +24,7 @@ struct Options {
   std::size_t udp_threads = 1;
   pipeline::Settings pipeline;
   journal::Retention retention;
+  cluster::Settings cluster;
 
   Path sealing_key_file, bootstrap_token_file;
   rpc::TlsFiles tls;

@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 
+#include "keystore/keystore.h"
 #include "server/daemon/backup.h"
+#include "server/journal/file_journal.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -67,12 +69,13 @@ RestoreReport prepare(const RestoreOptions& options, const DataFolder& folder, c
   const SecretKey sealing_key = folder.sealing_key();
   copy_files(options.backup, manifest, draft);
   keystore::Vault vault(draft / kKeystore, sealing_key);
-  keystore::Keystore keystore(vault);
+  keystore::KeyTable table;
+  keystore::Keystore keystore(vault, &table);
   RestoreReport report{.taken_at = manifest.taken_at,
-                       .devices = keystore.table().devices(),
+                       .devices = table.devices(),
                        .messages = check_journal(draft / kJournal, vault.journal_key()),
                        .undone = changes_since(folder, vault)};
-  vault.audit(kActor, "restore", "from " + format_time(manifest.taken_at));
+  vault.note(kActor, "restore", "from " + format_time(manifest.taken_at));
   report.floors_raised = keystore.raise_floors(options.floors, kActor);
   // The positions after the backup will be used again, so old cursors must not pass.
   vault.renew_journal_id();
@@ -101,17 +104,11 @@ RestoreReport restore(const RestoreOptions& options) {
   }
 
   // The keystore leaves first and arrives last, and no daemon starts on a draft without one.
-  if (holds_data) {
-    report.set_aside = folder / fmt::format("before-restore-{}", to_micros(system_time()));
-    make_private_folder(report.set_aside);
-    const std::string rollback = std::string(kKeystore) + "-journal";
-    for (const std::string_view name : {kKeystore, std::string_view(rollback), kJournal}) {
-      if (fs::exists(folder / name)) rename_durably(folder / name, report.set_aside / name);
-    }
-  }
+  if (holds_data) report.set_aside = folder.set_aside("before-restore");
   for (const std::string_view name : {kJournal, kKeystore})
     rename_durably(draft / name, folder / name);
   fs::remove_all(draft);
+  fs::remove(folder / data_files::kReplica);  // only a cache
   return report;
 }
 

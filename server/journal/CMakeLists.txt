@@ -1,3 +1,9 @@
-slicegate_library(slicegate_journal cursor.cpp disk.cpp file_journal.cpp sealed_file.cpp
-                  sealed_record.cpp segment_reader.cpp segments.cpp spares.cpp whole_file.cpp)
+slicegate_library(slicegate_journal cursor.cpp disk.cpp export.cpp file_journal.cpp
+                  sealed_file.cpp sealed_record.cpp segment_reader.cpp segments.cpp spares.cpp
+                  whole_file.cpp)
 target_link_libraries(slicegate_journal PUBLIC slicegate_system)
+
+slicegate_library(slicegate_jetstream jetstream/board.cpp jetstream/partition_journal.cpp
+                  jetstream/records.cpp jetstream/store.cpp jetstream/stream_feed.cpp
+                  jetstream/stream_reader.cpp jetstream/tally.cpp)
+target_link_libraries(slicegate_jetstream PUBLIC slicegate_journal slicegate_nats)

@@ -1,7 +1,6 @@
 #include "server/journal/file_journal.h"
 
-#include <cstring>
-
+#include "server/journal/layout.h"
 #include "util/error.h"
 
 namespace slicegate::journal {
@@ -13,36 +12,21 @@ constexpr std::uint64_t kTailPerCheckpoint = 4;
 constexpr auto kCheckpointInterval = std::chrono::minutes(10);
 
 constexpr std::uint64_t kConsumersFileBytes = 128 << 10;
-
-// A consumer is its position, its name's length in one byte, and its name.
-void encode(const Consumers& consumers, Record& record) {
-  for (const auto& [name, position] : consumers) {
-    std::uint8_t* entry = record.add(sizeof position + 1 + name.size());
-    std::memcpy(entry, &position, sizeof position);
-    entry[sizeof position] = static_cast<std::uint8_t>(name.size());
-    std::ranges::copy(name, entry + sizeof position + 1);
-  }
-}
-
-void decode(const RecordView& record, Consumers& consumers) {
-  for (std::string_view rest = as_text(record.entries); rest.size() > sizeof(Sequence);) {
-    const std::string name(
-        rest.substr(sizeof(Sequence) + 1, static_cast<std::uint8_t>(rest[sizeof(Sequence)])));
-    std::memcpy(&consumers[name], rest.data(), sizeof(Sequence));
-    rest.remove_prefix(sizeof(Sequence) + 1 + name.size());
-  }
-}
+// More would take longer to start than they save.
+constexpr std::size_t kMaxSealingThreads = 8;
 
 }  // namespace
 
-FileJournal::FileJournal(Disk& disk, const SecretKey& key, const Retention& retention, Clock clock)
+FileJournal::FileJournal(Disk& disk, const SecretKey& key, const Retention& retention, Clock clock,
+                         std::size_t threads)
     : key_(key),
       clock_(std::move(clock)),
-      checkpoint_(disk, "checkpoint", FileKind::checkpoint, key_),
+      threads_(std::min(threads, kMaxSealingThreads)),
+      checkpoint_(disk, kCheckpointFile, FileKind::checkpoint, key_),
       covered_(checkpoint_.exists() ? checkpoint_.label() : 0),
       checkpointed_at_(clock_()),
       segments_(disk, key_, retention, clock_, covered_),
-      consumers_file_(disk, "consumers", FileKind::consumers, key_) {
+      consumers_file_(disk, kConsumersFile, FileKind::consumers, key_) {
   if (segments_.extent().begin > covered_) {
     throw Error(Fault::damaged,
                 "{} is missing or too old, or a segment after it is missing; see \"Damage\" in "
@@ -95,16 +79,7 @@ Consumers FileJournal::consumers() const {
 
 void FileJournal::set_consumer(const std::string& name, std::optional<Sequence> position) {
   const std::lock_guard lock(consumers_mutex_);
-  Consumers changed = consumers_;
-  if (position) {
-    changed[name] = *position;
-  } else if (changed.erase(name) == 0) {
-    throw Error(Fault::not_found, "there is no consumer \"{}\"", name);
-  }
-  if (changed.size() > kMaxConsumers) {
-    throw Error(Fault::over_limit, "there are {} consumers already; delete one that is not in use",
-                kMaxConsumers);
-  }
+  Consumers changed = with_consumer(consumers_, name, position);
   if (changed == consumers_) return;
   bool written = false;
   consumers_file_.write(0, clock_(), [&](Record& record) {

@@ -1,18 +1,26 @@
 // The journal of a single daemon, in one folder.
 #pragma once
 
+#include "server/journal/feed.h"
+#include "server/journal/journal.h"
 #include "server/journal/segments.h"
 #include "server/journal/whole_file.h"
 
 namespace slicegate::journal {
 
-class FileJournal : public Journal {
+class FileJournal : public Journal, public Feed {
  public:
   // Starts a journal in an empty folder. Throws Error if what it finds does not fit together.
+  // A large record may be sealed on that many threads.
   FileJournal(Disk& disk, const SecretKey& key, const Retention& retention,
-              Clock clock = system_time);
+              Clock clock = system_time, std::size_t threads = 1);
 
-  void append(Record& record, std::size_t threads) override { segments_.append(record, threads); }
+  // No other process has the folder, so there is nothing to learn.
+  void find_end() override {}
+  void refresh() override {}
+
+  void append(Record& record) override { segments_.append(record, threads_); }
+  [[nodiscard]] std::size_t record_bytes() const override { return Record::kMaxBytes; }
   [[nodiscard]] bool is_writable() const override { return segments_.is_writable(); }
 
   [[nodiscard]] Extent extent() const override { return segments_.extent(); }
@@ -37,6 +45,7 @@ class FileJournal : public Journal {
  private:
   const SecretKey key_;
   const Clock clock_;
+  const std::size_t threads_;
 
   mutable std::mutex checkpoint_mutex_;  // also keeps trimming out
   WholeFile checkpoint_;

@@ -1,54 +1,24 @@
-// The durable log of accepted messages, with the checkpoint of the replay windows and the
-// consumers' positions. Every function is safe from any thread, and throws Error.
+// The log of accepted messages as a pipeline sees it, with the checkpoint of its replay windows.
+// It may have other writers.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-
-#include "server/journal/record.h"
+#include "server/journal/log.h"
 
 namespace slicegate::journal {
 
-class Reader {
+class Journal : public Log {
  public:
-  virtual ~Reader() = default;
+  // These two are for one thread, which finds the end, judges frames by all that is before it, and
+  // appends. If another writer has come between, the append throws Error (Fault::conflict).
+  virtual void find_end() = 0;
+  // Durable when it returns. If it throws, the record may still turn up later. Either way its
+  // entries are spent.
+  virtual void append(Record& record) = 0;
 
-  // Visits the next megabyte or so of records. The first may begin before `position`. Throws
-  // Error (Fault::damaged), naming the file, at a record that fails its check.
-  virtual void read(const VisitRecord& visit) = 0;
-
-  // After what has been visited.
-  [[nodiscard]] virtual Sequence position() const = 0;
-
-  // Steps over what retention has removed, and returns how many entries that was.
-  virtual std::uint64_t skip_dropped() = 0;
-};
-
-struct Extent {
-  Sequence begin, end;
-  std::uint64_t bytes;
-};
-
-using Consumers = std::map<std::string, Sequence, std::less<>>;
-
-class Journal {
- public:
-  static constexpr std::size_t kMaxConsumers = 1000;
-
-  virtual ~Journal() = default;
-
-  // Durable when it returns. If it throws, readers never see the record, though they may after a
-  // crash. Either way the record's entries are spent. A large one may use that many threads.
-  virtual void append(Record& record, std::size_t threads) = 0;
+  // The most bytes of entries in a record, of the log or of a checkpoint.
+  [[nodiscard]] virtual std::size_t record_bytes() const = 0;
   // False from a failed append until `tend` finds that writing works again.
   [[nodiscard]] virtual bool is_writable() const = 0;
-
-  [[nodiscard]] virtual Extent extent() const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Reader> read_from(Sequence position) const = 0;
-  // Whether there are entries after that position, or came to be within that time.
-  virtual bool wait_past(Sequence position, Duration patience) const = 0;
 
   // Calls `fill` for one record after another, until it adds nothing. They must reflect every
   // entry before `covers`.
@@ -61,10 +31,6 @@ class Journal {
   // Call it every second or so. It applies retention, recovers from a failed write, and sets
   // aside room for a checkpoint of this size.
   virtual void tend(std::uint64_t checkpoint_bytes) = 0;
-
-  [[nodiscard]] virtual Consumers consumers() const = 0;
-  // Durable when it returns. With no position, the consumer is removed.
-  virtual void set_consumer(const std::string& name, std::optional<Sequence> position) = 0;
 };
 
 }  // namespace slicegate::journal

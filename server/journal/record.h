@@ -22,9 +22,9 @@ class Record {
 
   void start(Time time) { time_ = time, size_ = 0, count_ = 0; }
 
-  // Where to write one more entry. The caller keeps the total within kMaxBytes.
-  std::uint8_t* add(std::size_t size_bytes) {
-    ++count_;
+  // Where to write more entries. The caller keeps the total within kMaxBytes.
+  std::uint8_t* add(std::size_t size_bytes, std::uint32_t count = 1) {
+    count_ += count;
     size_ += size_bytes;
     return &memory_[kRoomBefore + size_ - size_bytes];
   }

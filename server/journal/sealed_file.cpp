@@ -8,8 +8,6 @@
 namespace slicegate::journal {
 namespace {
 
-constexpr std::array<char, 8> kFileMagic{'S', 'L', 'I', 'C', 'E', 'J', 'N', 'L'};
-constexpr std::uint32_t kFormatVersion = 1;
 constexpr std::size_t kReadBytes = 1 << 20;
 
 template <class T>
@@ -21,10 +19,6 @@ RecordHeader header_at(const std::uint8_t* bytes) {
   RecordHeader header;
   std::memcpy(&header, bytes, sizeof header);
   return header;
-}
-
-std::uint64_t check_of(FileHeader header, const SecretKey& key) {
-  return key.fingerprint(bytes_of(header).first(offsetof(FileHeader, check)));
 }
 
 // Left uninitialised: a subscriber that keeps up reads a few bytes at a time.
@@ -48,8 +42,9 @@ SealedFile::SealedFile(Disk& disk, const std::string& name, Disk::Access access,
                        const SecretKey& key)
     : path_(disk.path_of(name)), file_(disk.open(name, access)), key_(&key) {
   file_->read(0, bytes_of(header_));
-  if (header_.magic == kFileMagic) require_known_format(path_, header_.version, kFormatVersion);
-  if (header_.check != check_of(header_, key) || header_.kind != kind) report_damage(0);
+  if (header_.magic == FileHeader::kMagic)
+    require_known_format(path_, header_.version, FileHeader::kVersion);
+  if (header_.check != header_.check_under(key) || header_.kind != kind) report_damage(0);
 }
 
 SealedFile::SealedFile(Disk& disk, const std::string& name, FileKind kind, const SecretKey& key,
@@ -57,9 +52,7 @@ SealedFile::SealedFile(Disk& disk, const std::string& name, FileKind kind, const
     : path_(disk.path_of(name)),
       file_(disk.open(name, Disk::Access::create)),
       key_(&key),
-      header_{kFileMagic, kFormatVersion, kind, first, to_micros(now)} {
-  fill_random(bytes_of(header_.salt));
-  header_.check = check_of(header_, key);
+      header_(FileHeader::make(kind, key, first, now)) {
   file_->write(0, bytes_of(header_));
 }
 

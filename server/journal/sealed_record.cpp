@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "util/packing.h"
 #include "util/share_out.h"
 
 namespace slicegate::journal {
@@ -34,6 +35,16 @@ SecretKey::Parts box_of(std::uint8_t* record, const RecordHeader& header, std::s
 }
 
 }  // namespace
+
+FileHeader FileHeader::make(FileKind kind, const SecretKey& key, Sequence first, Time now) {
+  FileHeader header{kMagic, kVersion, kind, first, to_micros(now), random_number()};
+  header.check = header.check_under(key);
+  return header;
+}
+
+std::uint64_t FileHeader::check_under(const SecretKey& key) const {
+  return key.fingerprint(view_of(*this).first(offsetof(FileHeader, check)));
+}
 
 ByteView seal_record(const SecretKey& key, const FileHeader& file, Sequence first, Record& record,
                      std::size_t threads) {

@@ -14,6 +14,9 @@ enum class FileKind : std::uint32_t { segment = 1, checkpoint = 2, consumers = 3
 
 // Every record is bound to this too.
 struct FileHeader {
+  static constexpr std::array<char, 8> kMagic{'S', 'L', 'I', 'C', 'E', 'J', 'N', 'L'};
+  static constexpr std::uint32_t kVersion = 1;
+
   std::array<char, 8> magic;
   std::uint32_t version;
   FileKind kind;
@@ -21,6 +24,9 @@ struct FileHeader {
   std::int64_t created_at;
   std::uint64_t salt;   // so that no record of another file opens in this one
   std::uint64_t check;  // of all the above
+
+  static FileHeader make(FileKind kind, const SecretKey& key, Sequence first, Time now);
+  [[nodiscard]] std::uint64_t check_under(const SecretKey& key) const;
 };
 
 struct RecordHeader {

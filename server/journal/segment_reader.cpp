@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "server/journal/layout.h"
 #include "server/journal/segments.h"
 
 namespace slicegate::journal {
@@ -18,7 +19,7 @@ class Segments::SegmentReader final : public Reader {
     std::unique_lock lock(log_.mutex_);
     if (position_ < log_.segments_.front().first || position_ >= log_.end_.sequence) return;
     const Segment segment = *log_.holder_of(position_);  // and its pin
-    SealedFile file(log_.disk_, name_of(segment.first), Disk::Access::read, FileKind::segment,
+    SealedFile file(log_.disk_, segment_file(segment.first), Disk::Access::read, FileKind::segment,
                     log_.key_);
     lock.unlock();
 

@@ -2,22 +2,19 @@
 
 #include <algorithm>
 
+#include "server/journal/layout.h"
 #include "util/error.h"
 #include "util/log.h"
 
 namespace slicegate::journal {
 namespace {
 
-constexpr std::string_view kSuffix = ".log";
 constexpr const char* kDraftName = "segment.draft";
-constexpr std::uint64_t kMaxSegmentBytes = 64 << 20;
 // Retention removes whole segments, so each is a small part of what is kept.
 constexpr int kSegmentsKept = 8;
 constexpr std::size_t kProbeBytes = 64 << 10;
 
 }  // namespace
-
-std::string Segments::name_of(Sequence first) { return to_hex(first).append(kSuffix); }
 
 Segments::Segments(Disk& disk, const SecretKey& key, const Retention& retention, Clock clock,
                    Sequence known_end)
@@ -29,9 +26,9 @@ Segments::Segments(Disk& disk, const SecretKey& key, const Retention& retention,
   std::vector<std::string> names = disk.list();
   std::ranges::sort(names);
   for (const std::string& name : names) {
-    if (!name.ends_with(kSuffix)) continue;
+    if (!name.ends_with(kSegmentSuffix)) continue;
     SealedFile file(disk, name, Disk::Access::read, FileKind::segment, key);
-    if (name != name_of(file.start().sequence)) file.report_damage(0);
+    if (name != segment_file(file.start().sequence)) file.report_damage(0);
     segments_.push_back({file.start().sequence, file.file().size(), file.created_at()});
   }
   if (!segments_.empty()) {
@@ -47,7 +44,7 @@ Segments::Segments(Disk& disk, const SecretKey& key, const Retention& retention,
 // Only the last record can be torn, since each is synced before the next is written.
 void Segments::open_tail(Sequence known_end) {
   Segment& segment = segments_.back();
-  const std::string name = name_of(segment.first);
+  const std::string name = segment_file(segment.first);
   tail_.emplace(disk_, name, Disk::Access::write, FileKind::segment, key_);
   end_ = tail_->start();
   while (tail_->read(end_, segment.size_bytes, 0, [](const RecordView&) {})) {
@@ -76,7 +73,7 @@ void Segments::open_tail(Sequence known_end) {
 
 void Segments::start_segment() {
   const Time now = clock_();
-  const std::string name = name_of(end_.sequence);
+  const std::string name = segment_file(end_.sequence);
   if (tail_) tail_->give_back_after(end_.offset);
   {
     SealedFile draft(disk_, kDraftName, FileKind::segment, key_, end_.sequence, now);
@@ -193,7 +190,7 @@ bool Segments::drop_first(Sequence limit) {
   std::unique_ptr<File> held;
   const std::lock_guard lock(mutex_);
   if (segments_.size() < 2 || segments_[1].first > limit) return false;
-  const std::string name = name_of(segments_.front().first);
+  const std::string name = segment_file(segments_.front().first);
   if (segments_.front().pin.is_held_elsewhere() || !writable_) {
     held = disk_.open(name, Disk::Access::read);
     disk_.remove(name);
@@ -224,7 +221,7 @@ std::vector<FrozenFile> Segments::freeze() const {
   const std::lock_guard lock(mutex_);
   std::vector<FrozenFile> files;
   for (const Segment& segment : segments_) {
-    const std::string name = name_of(segment.first);
+    const std::string name = segment_file(segment.first);
     files.push_back({name, disk_.open(name, Disk::Access::read), segment.size_bytes, segment.pin});
   }
   return files;

@@ -9,16 +9,11 @@
 #include <optional>
 
 #include "server/journal/frozen_file.h"
-#include "server/journal/journal.h"
+#include "server/journal/log.h"
 #include "server/journal/sealed_file.h"
 #include "server/journal/spares.h"
 
 namespace slicegate::journal {
-
-struct Retention {
-  Duration age = std::chrono::days(7);
-  std::uint64_t bytes = std::uint64_t{10} << 30;
-};
 
 class Segments {
  public:
@@ -53,7 +48,6 @@ class Segments {
     Pin pin;
   };
 
-  static std::string name_of(Sequence first);
   void open_tail(Sequence known_end);
   // If it ends by `limit`.
   bool drop_first(Sequence limit);

@@ -8,31 +8,43 @@ namespace {
 
 constexpr std::size_t kFetchedTogether = 128;
 
+// Each conflict means that another writer has made progress.
+constexpr int kMaxAttempts = 16;
+
 }  // namespace
 
-bool Committer::fits(std::size_t size_bytes) {
-  return max_entry_bytes(size_bytes) <= journal::Record::kMaxBytes;
-}
+std::size_t Committer::capacity() const { return max_frame_bytes(journal_.record_bytes()); }
 
 void Committer::commit(std::span<Batch* const> batches) {
-  const auto lock = windows_.write_lock();
-  for (Batch* batch : batches) {
-    if (batch->epoch != table_.epoch()) recheck_keys(*batch);
+  for (int attempt = 0; attempt < kMaxAttempts && !try_commit(batches); ++attempt) {
   }
-  windows_.fit();
-  record_.start(clock_());
-  old_windows_.clear(), changed_.clear();
-  for (Batch* batch : batches) admit(*batch);
-  if (record_.count() == 0) return;
+}
 
-  const auto started = std::chrono::steady_clock::now();
+// Returns false if another writer came first.
+bool Committer::try_commit(std::span<Batch* const> batches) {
+  const auto lock = windows_.write_lock();
+  old_windows_.clear(), changed_.clear();
   try {
-    journal_.append(record_, sealing_threads_);
-  } catch (const Error&) {  // the journal has logged it
+    journal_.find_end();
+    windows_.catch_up();
+    for (Batch* batch : batches) {
+      if (batch->epoch != table_.epoch()) recheck_keys(*batch);
+    }
+    windows_.fit();
+    record_.start(clock_());
+    for (Batch* batch : batches) admit(*batch);
+    if (record_.count() == 0) return true;
+
+    const auto started = std::chrono::steady_clock::now();
+    journal_.append(record_);
+    windows_.advance(record_.count());
+    ++counters_.commits;
+    counters_.commit_micros += (std::chrono::steady_clock::now() - started) / Duration(1);
+    return true;
+  } catch (const Error& error) {  // the journal has logged it
     undo(batches);
+    return error.fault() != Fault::conflict;
   }
-  ++counters_.commits;
-  counters_.commit_micros += (std::chrono::steady_clock::now() - started) / Duration(1);
 }
 
 // A key may have been revoked, or its floor raised, since the frame was opened.

@@ -11,21 +11,21 @@ namespace slicegate::pipeline {
 class Committer {
  public:
   Committer(const keystore::KeyTable& table, Windows& windows, journal::Journal& journal,
-            Counters& counters, Clock clock, std::size_t sealing_threads = 1)
+            Counters& counters, Clock clock)
       : table_(table),
         windows_(windows),
         journal_(journal),
         counters_(counters),
-        clock_(std::move(clock)),
-        sealing_threads_(sealing_threads) {}
+        clock_(std::move(clock)) {}
 
-  // Whether batches of this many bytes in all fit one commit.
-  static bool fits(std::size_t size_bytes);
+  // The most bytes of batches that fit one commit.
+  [[nodiscard]] std::size_t capacity() const;
 
   // Gives every authentic frame its verdict. If the write fails, the windows stay as they were.
   void commit(std::span<Batch* const> batches);
 
  private:
+  bool try_commit(std::span<Batch* const> batches);
   void recheck_keys(Batch& batch) const;
   void admit(Batch& batch);
   void undo(std::span<Batch* const> batches);
@@ -35,7 +35,6 @@ class Committer {
   journal::Journal& journal_;
   Counters& counters_;
   Clock clock_;
-  std::size_t sealing_threads_;
 
   journal::Record record_;
   // Each window that changed, as it was before, and where it lies.

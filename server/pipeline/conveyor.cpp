@@ -79,12 +79,13 @@ void Conveyor::finish(const Task& task) {
   if (is_drained()) work_.notify_all(), opened_.notify_one();
 }
 
-void Conveyor::next_commit(std::vector<Batch*>& batches, bool (*fits)(std::size_t)) {
+void Conveyor::next_commit(std::vector<Batch*>& batches, std::size_t max_bytes) {
   std::unique_lock lock(mutex_);
   const auto is_ready = [&] { return !line_.empty() && line_.front().opened; };
   opened_.wait(lock, [&] { return is_ready() || is_drained(); });
   batches.clear();
-  for (std::size_t size = 0; is_ready() && fits(size += line_.front().batch->size_bytes());) {
+  for (std::size_t size = 0;
+       is_ready() && (size += line_.front().batch->size_bytes()) <= max_bytes;) {
     batches.push_back(line_.front().batch);
     line_.pop_front();
   }

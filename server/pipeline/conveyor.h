@@ -35,8 +35,8 @@ class Conveyor {
   Task next_task();
   void finish(const Task& task);
 
-  // For the committer: the oldest opened batches that `fits` allows. None once it has drained.
-  void next_commit(std::vector<Batch*>& batches, bool (*fits)(std::size_t size_bytes));
+  // For the committer: the oldest opened batches up to that size in all. None once it has drained.
+  void next_commit(std::vector<Batch*>& batches, std::size_t max_bytes);
   void finish_commit(std::span<Batch* const> batches);
 
   // Takes no more, and lets the rest run out.

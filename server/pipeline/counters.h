@@ -19,6 +19,12 @@ struct Counters {
   Count commits = 0, commit_micros = 0;
   Count checkpoints = 0;
 
+  [[nodiscard]] frame::VerdictCounts verdicts() const {
+    frame::VerdictCounts counts;
+    std::ranges::copy(frames, counts.begin());
+    return counts;
+  }
+
   void add(const frame::VerdictCounts& counts) {
     for (std::size_t i = 0; i < counts.size(); ++i) {
       if (counts[i] != 0) frames[i] += counts[i];

@@ -17,13 +17,14 @@ struct Entry {
   frame::Header header;
   ByteView payload;
   crypto::Block tag;
+  ByteView frame;  // the whole of it
 };
 
 inline constexpr std::size_t kAgeBytes = sizeof(std::uint32_t);
 
-// The most that this many bytes of frames take as entries.
-constexpr std::size_t max_entry_bytes(std::size_t frame_bytes) {
-  return frame_bytes + frame_bytes / frame::kEmptyFrameBytes * kAgeBytes;
+// This many bytes of frames always fit that many bytes of entries.
+constexpr std::size_t max_frame_bytes(std::size_t entry_bytes) {
+  return entry_bytes / (frame::kEmptyFrameBytes + kAgeBytes) * frame::kEmptyFrameBytes;
 }
 
 inline void add_entry(journal::Record& record, ByteView frame, Time received_at) {
@@ -46,7 +47,7 @@ void for_each_entry(const journal::RecordView& record, journal::Sequence from, V
       const frame::Header header = frame::Header::read(bytes);
       visit(Entry{at + 1, record.time - Duration(crypto::read_word<std::uint32_t>(rest.data())),
                   header, ByteView(bytes + frame::kHeaderBytes, header.payload_bytes),
-                  frame::tag_of(bytes, header)});
+                  frame::tag_of(bytes, header), ByteView(bytes, size)});
     }
     rest = rest.subspan(kAgeBytes + size);
   }

@@ -39,11 +39,8 @@ std::string explain(Verdict verdict, const frame::Header& header, Slot slot, con
                     const keystore::KeyTable& table) {
   const std::string id = to_hex(header.device_id);
   switch (verdict) {
-    case Verdict::unknown_device: {
-      const std::string hint = hint_for_unknown(header.device_id, table);
-      return fmt::format("no device has the id {}; {}", id,
-                         hint.empty() ? "it was never imported, or has been deleted" : hint);
-    }
+    case Verdict::unknown_device:
+      return fmt::format("no device has the id {}", id);
     case Verdict::wrong_usage:
       return fmt::format("device {} is registered as raw, so its key opens no frames", id);
     case Verdict::disabled:
@@ -80,12 +77,6 @@ std::string explain(Verdict verdict, const frame::Header& header, Slot slot, con
 }
 
 }  // namespace
-
-std::string hint_for_unknown(frame::DeviceId id, const keystore::KeyTable& table) {
-  const frame::DeviceId reversed = crypto::big_endian(id);
-  if (table.find(reversed, {}, keystore::Usage::framed).slot == kNoSlot) return {};
-  return fmt::format("{} exists, which is this id with its bytes reversed", to_hex(reversed));
-}
 
 std::vector<Inspection> inspect(ByteView datagram, const keystore::KeyTable& table,
                                 const Windows& windows, const crypto::Planner& planner) {

@@ -18,7 +18,4 @@ struct Inspection {
 std::vector<Inspection> inspect(ByteView datagram, const keystore::KeyTable& table,
                                 const Windows& windows, const crypto::Planner& planner);
 
-// A likely cause of an unknown id, or nothing. Hold the table's read lock.
-std::string hint_for_unknown(frame::DeviceId id, const keystore::KeyTable& table);
-
 }  // namespace slicegate::pipeline

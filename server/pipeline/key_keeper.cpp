@@ -35,7 +35,7 @@ bool KeyKeeper::note(const Batch& batch) {
 }
 
 void KeyKeeper::expand_new_keys() {
-  const std::vector<Slot> slots = keystore_.table().take_new_slots();
+  const std::vector<Slot> slots = table_.take_new_slots();
   const std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxThreads);
   const std::size_t share = std::max(crypto::divide_up(slots.size(), threads), kKeysPerLock);
   share_out(crypto::divide_up(slots.size(), share), threads, [&](std::size_t i) {
@@ -44,15 +44,14 @@ void KeyKeeper::expand_new_keys() {
 }
 
 void KeyKeeper::expand(std::span<const Slot> slots) {
-  const keystore::KeyTable& table = keystore_.table();
   Tools tools{crypto::Executor(planner_)};
   std::vector<Wanted> wanted;
   for (auto slot = slots.begin(); slot != slots.end(); cache(wanted, tools)) {
     const auto windows_lock = windows_.read_lock();
-    const auto table_lock = table.read_lock();
+    const auto table_lock = table_.read_lock();
     for (wanted.clear(); slot != slots.end() && wanted.size() < kKeysPerLock; ++slot) {
-      const keystore::HotKey& key = table.hot(*slot);
-      const auto above_floor = std::min<std::uint64_t>(table.cold(*slot).first_counter, ~0U);
+      const keystore::HotKey& key = table_.hot(*slot);
+      const auto above_floor = std::min<std::uint64_t>(table_.cold(*slot).first_counter, ~0U);
       wanted.push_back({*slot, key.id, key.version,
                         std::max(windows_.get(*slot, key.id, key.version).highest,
                                  static_cast<std::uint32_t>(above_floor))});
@@ -70,20 +69,19 @@ void KeyKeeper::advance() {
 }
 
 void KeyKeeper::cache(std::span<const Wanted> wanted, Tools& tools) {
-  keystore::KeyTable& table = keystore_.table();
   std::vector<frame::Derivation> derivations;
   std::vector<keystore::CachedKey> cached;
   for (auto next = wanted.begin(); next != wanted.end();) {
-    auto table_lock = table.read_lock();
+    auto table_lock = table_.read_lock();
     derivations.clear();
     for (; next != wanted.end() && derivations.size() < frame::Deriver::kBatch; ++next) {
-      const keystore::HotKey& key = table.hot(next->slot);
+      const keystore::HotKey& key = table_.hot(next->slot);
       const std::uint32_t segment = frame::segment_of(next->counter);
       const bool is_same_key = key.live && key.id == next->id && key.version == next->version &&
                                key.usage == keystore::Usage::framed;
       if (!is_same_key || (key.segment != keystore::kNoSegment && key.segment >= segment)) continue;
       derivations.push_back(
-          {key.cipher, key.version, segment, key.id, &table.cold(next->slot).root});
+          {key.cipher, key.version, segment, key.id, &table_.cold(next->slot).root});
     }
     const std::span<const frame::TrafficKey> keys =
         tools.deriver.derive(tools.executor, derivations);
@@ -96,7 +94,7 @@ void KeyKeeper::cache(std::span<const Wanted> wanted, Tools& tools) {
       cached.push_back({made.device_id, made.key_version, made.segment,
                         frame::first_counter_of(made.segment), parts.key, parts.context});
     }
-    table.cache(cached);
+    table_.cache(cached);
   }
 }
 

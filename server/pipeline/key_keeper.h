@@ -13,8 +13,9 @@ namespace slicegate::pipeline {
 
 class KeyKeeper {
  public:
-  KeyKeeper(keystore::Keystore& keystore, const Windows& windows, const crypto::Planner& planner)
-      : keystore_(keystore), windows_(windows), planner_(planner) {}
+  KeyKeeper(keystore::Keystore& keystore, keystore::KeyTable& table, const Windows& windows,
+            const crypto::Planner& planner)
+      : keystore_(keystore), table_(table), windows_(windows), planner_(planner) {}
 
   // Returns whether `advance` has work.
   bool note(const Batch& batch);
@@ -43,6 +44,7 @@ class KeyKeeper {
   void cache(std::span<const Wanted> wanted, Tools& tools);
 
   keystore::Keystore& keystore_;
+  keystore::KeyTable& table_;
   const Windows& windows_;
   const crypto::Planner& planner_;
 

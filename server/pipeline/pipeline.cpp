@@ -9,18 +9,17 @@ namespace slicegate::pipeline {
 
 using namespace std::chrono_literals;
 
-// More would take longer to start than they save.
-constexpr std::size_t kMaxSealingThreads = 8;
-
-Pipeline::Pipeline(keystore::Keystore& keystore, journal::Journal& journal,
-                   const crypto::Planner& planner, const Settings& settings, Clock clock)
-    : keystore_(keystore),
+Pipeline::Pipeline(keystore::Keystore& keystore, keystore::KeyTable& table,
+                   journal::Journal& journal, const crypto::Planner& planner, Counters& counters,
+                   const Settings& settings, Clock clock)
+    : table_(table),
       journal_(journal),
       planner_(planner),
+      counters_(counters),
       clock_(std::move(clock)),
-      windows_(keystore.table(), journal),
-      refusals_(keystore.table()),
-      key_keeper_(keystore, windows_, planner),
+      windows_(table, journal),
+      refusals_(table),
+      key_keeper_(keystore, table, windows_, planner),
       conveyor_(std::max<std::size_t>(settings.queue_bytes / Batch::kBytes, 2),
                 settings.batch_delay) {
   key_keeper_.expand_new_keys();
@@ -28,8 +27,7 @@ Pipeline::Pipeline(keystore::Keystore& keystore, journal::Journal& journal,
   rotating_.emplace("rotations", 1s, [this] { key_keeper_.tend_rotations(); });
   tending_.emplace("journal", 1s, [this] { tend_journal(); });
   tending_->wake();
-  threads_.emplace_back(
-      [this, workers = settings.workers] { commit(std::min(workers, kMaxSealingThreads)); });
+  threads_.emplace_back([this] { commit(); });
   for (std::size_t i = 0; i < settings.workers; ++i) threads_.emplace_back([this] { work(); });
 }
 
@@ -42,7 +40,7 @@ void Pipeline::submit(std::span<const Arrival> arrivals, Sender& sender, Duratio
 
 void Pipeline::work() {
   name_thread("worker");
-  Opener opener(keystore_.table(), planner_, counters_);
+  Opener opener(table_, planner_, counters_);
   Replier replier(counters_, refusals_);
   for (Conveyor::Task task; (task = conveyor_.next_task()).batch != nullptr;) {
     if (task.is_reply) {
@@ -55,11 +53,11 @@ void Pipeline::work() {
   }
 }
 
-void Pipeline::commit(std::size_t sealing_threads) {
+void Pipeline::commit() {
   name_thread("committer");
-  Committer committer(keystore_.table(), windows_, journal_, counters_, clock_, sealing_threads);
+  Committer committer(table_, windows_, journal_, counters_, clock_);
   for (std::vector<Batch*> batches;;) {
-    conveyor_.next_commit(batches, Committer::fits);
+    conveyor_.next_commit(batches, committer.capacity());
     if (batches.empty()) return;
     committer.commit(batches);
     conveyor_.finish_commit(batches);
@@ -70,6 +68,7 @@ void Pipeline::commit(std::size_t sealing_threads) {
 void Pipeline::tend_journal() {
   std::exception_ptr failure;
   try {
+    windows_.follow();
     if (journal_.wants_checkpoint(windows_.checkpoint_bytes())) {
       windows_.checkpoint();
       ++counters_.checkpoints;

@@ -25,8 +25,9 @@ struct Settings {
 class Pipeline {
  public:
   // Rebuilds the replay windows and expands every key before it returns.
-  Pipeline(keystore::Keystore& keystore, journal::Journal& journal, const crypto::Planner& planner,
-           const Settings& settings, Clock clock = system_time);
+  Pipeline(keystore::Keystore& keystore, keystore::KeyTable& table, journal::Journal& journal,
+           const crypto::Planner& planner, Counters& counters, const Settings& settings,
+           Clock clock = system_time);
   ~Pipeline();
 
   // Copies the arrivals, none larger than a batch. What finds no room in that time is `overloaded`.
@@ -41,21 +42,20 @@ class Pipeline {
   // Answers all that was submitted, and writes a checkpoint.
   void drain();
 
-  [[nodiscard]] Counters& counters() { return counters_; }
   [[nodiscard]] const Windows& windows() const { return windows_; }
   [[nodiscard]] const Refusals& refusals() const { return refusals_; }
 
  private:
   void work();
-  void commit(std::size_t sealing_threads);
+  void commit();
   void tend_journal();
 
-  keystore::Keystore& keystore_;
+  const keystore::KeyTable& table_;
   journal::Journal& journal_;
   const crypto::Planner& planner_;
+  Counters& counters_;
   const Clock clock_;
 
-  Counters counters_;
   Windows windows_;
   Refusals refusals_;
   KeyKeeper key_keeper_;

@@ -27,6 +27,8 @@ class Refusals {
   explicit Refusals(const keystore::KeyTable& table) : table_(table) {}
 
   void note(const Batch& batch, std::size_t refused_frames);
+  // In the list only.
+  void remember(Refusal refusal);
 
   // Newest first.
   [[nodiscard]] std::vector<Refusal> recent() const;
@@ -36,7 +38,6 @@ class Refusals {
  private:
   using Subject = std::pair<frame::DeviceId, Verdict>;
   static Subject subject_of(const Refusal& refusal);
-  void remember(Refusal refusal);
 
   const keystore::KeyTable& table_;
   mutable std::mutex mutex_;

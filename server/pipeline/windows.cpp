@@ -11,8 +11,7 @@ constexpr std::size_t kLeastWindows = 1024, kMostWindows = 32768;
 
 // So a record is about as large as what was committed since the last, and grows while nothing is.
 std::size_t next_record_size(std::size_t windows, std::uint64_t committed) {
-  return std::clamp<std::size_t>(committed > 0 ? committed : 2 * windows, kLeastWindows,
-                                 kMostWindows);
+  return std::max<std::size_t>(committed > 0 ? committed : 2 * windows, kLeastWindows);
 }
 
 void add_window(journal::Record& record, const Window& window) {
@@ -21,22 +20,33 @@ void add_window(journal::Record& record, const Window& window) {
 
 }  // namespace
 
-// A checkpoint may hold frames from after what it covers. Merging them again changes nothing.
 Windows::Windows(const keystore::KeyTable& table, journal::Journal& journal)
     : table_(table), journal_(journal) {
-  fit();
+  read_checkpoint();
+  catch_up();
+}
+
+// It may hold frames from after what it covers. Merging them again changes nothing.
+void Windows::read_checkpoint() {
   std::vector<Window> found;
-  const journal::Sequence covered = journal.read_checkpoint([&](const journal::RecordView& record) {
+  position_ = journal_.read_checkpoint([&](const journal::RecordView& record) {
     found.resize(record.entries.size() / sizeof(Window));
     std::memcpy(static_cast<void*>(found.data()), record.entries.data(),
                 found.size() * sizeof(Window));
     restore(found);
   });
-  const journal::Sequence end = journal.extent().end;
-  for (const auto reader = journal.read_from(covered); reader->position() < end;) {
+}
+
+void Windows::catch_up() {
+  const journal::Extent extent = journal_.extent();
+  if (position_ >= extent.end) return;
+  if (position_ < extent.begin) read_checkpoint();
+  std::vector<Window> found;
+  for (const auto reader = journal_.read_from(position_); position_ < extent.end;
+       position_ = reader->position()) {
     found.clear();
     reader->read([&](const journal::RecordView& record) {
-      for_each_entry(record, covered, [&](const Entry& entry) {
+      for_each_entry(record, position_, [&](const Entry& entry) {
         found.push_back({.seen = 1,
                          .id = entry.header.device_id,
                          .tag = entry.tag,
@@ -51,16 +61,18 @@ Windows::Windows(const keystore::KeyTable& table, journal::Journal& journal)
 
 void Windows::restore(std::span<const Window> windows) {
   const auto lock = table_.read_lock();
+  fit();
   const auto id_at = [&](std::size_t i) { return windows[i].id; };
   with_prefetch(table_, windows.size(), id_at, [&](std::size_t i, Slot) {
     const Window& window = windows[i];
     const Slot slot = table_.slot_of(window.id, window.version);
-    if (slot != kNoSlot) return windows_[slot].merge(window);
+    if (slot != kNoSlot) return claim(slot, window.id, window.version).merge(window);
     // A version below a live one has been retired, and never comes back.
     const Slot newest = table_.find(window.id, {}, keystore::Usage::framed).slot;
     if (newest != kNoSlot && table_.hot(newest).version > window.version) return;
     orphans_[{window.id, window.version}].merge(window);
   });
+  orphan_count_ = orphans_.size();
 }
 
 Window Windows::first_window(frame::DeviceId id, std::uint8_t version) const {
@@ -73,18 +85,24 @@ Window Windows::get(Slot slot, frame::DeviceId id, std::uint8_t version) const {
   return claimed ? windows_[slot] : first_window(id, version);
 }
 
+void Windows::follow() {
+  const auto lock = write_lock();
+  catch_up();
+}
+
 void Windows::checkpoint() {
-  journal::Sequence covers = 0;
-  {
-    const auto lock = read_lock();
-    covers = journal_.extent().end;
-  }
-  std::size_t slot = 0, count = 0;
+  auto lock = read_lock();
+  const journal::Sequence covers = position_;
   auto orphan = orphans_.begin();
+  lock.unlock();
+
+  const std::size_t most = std::min(kMostWindows, journal_.record_bytes() / sizeof(Window));
+  std::size_t slot = 0, count = 0;
   journal::Sequence end = covers;
   journal_.write_checkpoint(covers, [&](journal::Record& record) {
     const journal::Sequence before = std::exchange(end, journal_.extent().end);
-    count = next_record_size(count, end - before);
+    count = std::min(next_record_size(count, end - before), most);
+    const auto reading = read_lock();
     slot = copy_some(slot, count, record);
     for (; orphan != orphans_.end() && record.count() < count; ++orphan) {
       add_window(record, orphan->second);
@@ -94,7 +112,6 @@ void Windows::checkpoint() {
 
 // Returns the slot to go on from.
 std::size_t Windows::copy_some(std::size_t slot, std::size_t count, journal::Record& record) const {
-  const auto lock = read_lock();
   const auto table_lock = table_.read_lock();
   for (; slot < windows_.size() && record.count() < count; ++slot) {
     const Window& window = windows_[slot];

@@ -21,6 +21,8 @@ class Windows {
   [[nodiscard]] std::shared_lock<FairMutex> read_lock() const { return std::shared_lock(mutex_); }
 
   // These need the write lock, and `fit` must have come after the slot was found.
+  void catch_up();  // with what other writers have appended
+  void advance(std::uint64_t entries) { position_ += entries; }
   void fit() { windows_.grow_to(table_.slots()); }
   void prefetch(Slot slot) const { slicegate::prefetch(&windows_[slot]); }
   Window& claim(Slot slot, frame::DeviceId id, std::uint8_t version) {
@@ -33,14 +35,16 @@ class Windows {
   // Needs either lock. Empty if nothing has been accepted.
   [[nodiscard]] Window get(Slot slot, frame::DeviceId id, std::uint8_t version) const;
 
-  // Takes the locks itself, a little at a time, so that commits go on.
+  // These take the locks themselves. The second does so a little at a time, so that commits go on.
+  void follow();
   void checkpoint();
   [[nodiscard]] std::uint64_t checkpoint_bytes() const {
-    return (table_.slots() + orphans_.size()) * sizeof(Window);
+    return (table_.slots() + orphan_count_) * sizeof(Window);
   }
 
  private:
   [[nodiscard]] Window first_window(frame::DeviceId id, std::uint8_t version) const;
+  void read_checkpoint();
   void restore(std::span<const Window> windows);
   std::size_t copy_some(std::size_t slot, std::size_t count, journal::Record& record) const;
 
@@ -48,8 +52,10 @@ class Windows {
   journal::Journal& journal_;
   mutable FairMutex mutex_;
   PagedArray<Window> windows_;
+  journal::Sequence position_ = 0;  // they reflect every entry before it
   // Of keys that the keystore lacks, as when it is older than the journal. They may be added again.
   std::map<std::pair<frame::DeviceId, std::uint8_t>, Window> orphans_;
+  std::atomic<std::size_t> orphan_count_ = 0;
 };
 
 }  // namespace slicegate::pipeline

@@ -1,6 +1,7 @@
 #include "server/rpc/services.h"
 #include "slicegate/v1/admin.pb.h"
 #include "util/error.h"
+#include "util/log.h"
 #include "util/text.h"
 
 namespace slicegate::rpc {
@@ -16,7 +17,7 @@ void add_consumers(const telemetry::Status& status, const journal::Cursors& curs
     v1::Consumer& message = *messages.Add();
     message.set_name(name);
     message.set_cursor(cursors.text(position));
-    message.set_lag(status.journal.end - position);
+    message.set_lag(status.lag_at(position));
   }
 }
 
@@ -30,15 +31,23 @@ void describe_status(const telemetry::Status& status, v1::GetStatusResponse& mes
   message.set_udp_backend(std::string(status.udp.backend));
   message.set_udp_address(status.udp.address.text());
   message.set_udp_kernel_drops(status.udp.kernel_drops);
-  message.set_devices(status.devices);
+  message.set_devices(status.census.devices);
   message.set_journal_bytes(status.journal.bytes);
   message.set_journal_messages(status.journal.end - status.journal.begin);
   message.set_cpu_seconds(status.cpu_seconds);
   message.set_resident_bytes(status.resident_bytes);
-  for (std::size_t i = 0; i < status.frames.size(); ++i) {
+  if (const auto& standing = status.census.standing) {
+    v1::ClusterStatus& cluster = *message.mutable_cluster();
+    cluster.set_replicas(standing->replicas);
+    cluster.set_partitions(standing->partitions);
+    cluster.set_unserved_partitions(standing->unserved_partitions);
+    cluster.set_own_partitions(standing->own_partitions);
+    cluster.set_own_devices(standing->own_devices);
+  }
+  for (std::size_t i = 0; i < status.census.frames.size(); ++i) {
     v1::VerdictCount& count = *message.add_verdicts();
     count.set_verdict(std::string(frame::kVerdictNames[i]));
-    count.set_frames(status.frames[i]);
+    count.set_frames(status.census.frames[i]);
     count.set_per_second(status.frames_per_second[i]);
   }
   for (const crypto::Cipher cipher : crypto::kCiphers) {
@@ -54,11 +63,16 @@ void describe_status(const telemetry::Status& status, v1::GetStatusResponse& mes
 }
 
 void audit(Parts& parts, const Call& call, std::string_view action, std::string_view detail) {
-  const auto lock = parts.vault.lock();
-  parts.vault.audit(call.actor(), action, detail);
+  parts.vault.note(call.actor(), action, detail);
+  parts.core.settle({});
 }
 
 void get_status(Parts& parts, Call&, v1::GetStatusRequest&, v1::GetStatusResponse& response) {
+  try {
+    if (parts.core.is_current()) parts.feed.refresh();
+  } catch (const Error& error) {  // the status is wanted most when things fail
+    log(Level::debug, "{}", error.what());
+  }
   const telemetry::Status status = parts.monitor.status();
   describe_status(status, response);
   add_consumers(status, parts.cursors, *response.mutable_consumers());
@@ -74,6 +88,7 @@ void create_token(Parts& parts, Call& call, v1::CreateTokenRequest& request,
     roles.push_back(static_cast<Role>(role));
   }
   response.set_token(parts.tokens.create(request.name(), roles, call.actor()));
+  parts.core.settle({});
 }
 
 void list_tokens(Parts& parts, Call&, v1::ListTokensRequest&, v1::ListTokensResponse& response) {
@@ -91,17 +106,20 @@ void revoke_token(Parts& parts, Call& call, v1::RevokeTokenRequest& request,
                   v1::RevokeTokenResponse&) {
   require_simple_name("token", request.name());
   parts.tokens.revoke(request.name(), call.actor());
+  parts.core.settle({});
 }
 
 void list_consumers(Parts& parts, Call&, v1::ListConsumersRequest&,
                     v1::ListConsumersResponse& response) {
+  parts.feed.refresh();
   add_consumers(parts.monitor.status(), parts.cursors, *response.mutable_consumers());
 }
 
 void delete_consumer(Parts& parts, Call& call, v1::DeleteConsumerRequest& request,
                      v1::DeleteConsumerResponse&) {
   require_simple_name("consumer", request.name());
-  parts.journal.set_consumer(request.name(), std::nullopt);
+  parts.feed.refresh();
+  parts.feed.set_consumer(request.name(), std::nullopt);
   audit(parts, call, "delete consumer", request.name());
 }
 
@@ -121,6 +139,7 @@ void change_sealing_key(Parts& parts, Call& call, v1::ChangeSealingKeyRequest& r
                         v1::ChangeSealingKeyResponse& response) {
   response.set_key_file_updated(
       parts.change_sealing_key(SecretKey(as_bytes(request.key())), call.actor()));
+  parts.core.settle({});
 }
 
 void backup(Parts& parts, Call& call) {
@@ -140,7 +159,7 @@ void backup(Parts& parts, Call& call) {
 
 std::unique_ptr<grpc::Service> make_admin_service(Parts& parts, Guard& guard) {
   auto routes = std::make_unique<Routes>("AdminService", Role::admin, parts, guard);
-  routes->add("GetStatus", get_status)
+  routes->add("GetStatus", get_status, Staleness::allowed)
       .add("CreateToken", create_token)
       .add("ListTokens", list_tokens)
       .add("RevokeToken", revoke_token)

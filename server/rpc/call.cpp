@@ -87,7 +87,7 @@ bool Call::try_write(const grpc::Slice& response, bool is_last) {
 
 void Call::require_welcome() const {
   if (token_->revoked) throw Ending{unauthenticated()};
-  if (stopping_) throw Error(Fault::unavailable, "the daemon is stopping; call again");
+  require_open_();
   if (context_.IsCancelled()) throw Ending{grpc::Status::CANCELLED};
 }
 

@@ -5,7 +5,7 @@
 #include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/sync_stream.h>
 
-#include <atomic>
+#include <functional>
 
 #include "keystore/tokens.h"
 #include "util/address.h"
@@ -32,9 +32,13 @@ class Call {
   static constexpr std::size_t kMaxMessageBytes = 16 << 20;
   static constexpr std::size_t kMaxItems = 100'000;
 
+  // `require_open` throws Error if the daemon should not be answering.
   Call(grpc::ServerContext& context, Stream& stream, std::shared_ptr<const keystore::Token> token,
-       const std::atomic<bool>& stopping)
-      : context_(context), stream_(stream), token_(std::move(token)), stopping_(stopping) {}
+       std::function<void()> require_open)
+      : context_(context),
+        stream_(stream),
+        token_(std::move(token)),
+        require_open_(std::move(require_open)) {}
 
   // The token's name, for the audit log.
   [[nodiscard]] const std::string& actor() const { return token_->name; }
@@ -59,14 +63,14 @@ class Call {
     if (!try_write(response)) throw Ending{grpc::Status::CANCELLED};
   }
 
-  // Ends the call if its client has gone, its token has been revoked or the daemon is stopping.
+  // Ends the call if its client has gone, its token has been revoked or `require_open` says so.
   void require_welcome() const;
 
  private:
   grpc::ServerContext& context_;
   Stream& stream_;
   std::shared_ptr<const keystore::Token> token_;
-  const std::atomic<bool>& stopping_;
+  std::function<void()> require_open_;
 };
 
 // Throws Error past the limit.

@@ -25,7 +25,7 @@ grpc::Slice transform(Parts& parts, Direction direction, Bytes& request) {
   read_items(request, items);
   Bytes room;
   if (direction == Direction::encrypt) room = make_room(items);
-  parts.raw_calls.run(direction, items);
+  parts.core.run_raw(direction, items);
   grpc::Slice response(results_bytes(items));
   write_results(items, const_cast<std::uint8_t*>(response.begin()));
   return response;

@@ -88,25 +88,13 @@ v1::Verdict to_message(frame::Verdict verdict) {
 
 void describe(std::span<const keystore::Device> devices, const Parts& parts,
               google::protobuf::RepeatedPtrField<v1::Device>& messages) {
-  struct Seen {
-    pipeline::Window window;
-    std::optional<pipeline::Refusal> refusal;
-  };
-  // Copied first, since commits wait while the locks are held.
-  std::vector<Seen> seen;
-  seen.reserve(2 * devices.size());
-  {
-    const keystore::KeyTable& table = parts.keystore.table();
-    const auto windows_lock = parts.pipeline.windows().read_lock();
-    const auto table_lock = table.read_lock();
-    for (const keystore::Device& device : devices) {
-      for (const keystore::Version& version : device.versions) {
-        const Slot slot = table.slot_of(device.id, version.number);
-        seen.push_back({parts.pipeline.windows().get(slot, device.id, version.number)});
-        if (slot != kNoSlot) seen.back().refusal = parts.pipeline.refusals().last(slot);
-      }
+  std::vector<pipeline::KeyName> keys;
+  for (const keystore::Device& device : devices) {
+    for (const keystore::Version& version : device.versions) {
+      keys.push_back({device.id, version.number});
     }
   }
+  const std::vector<pipeline::Activity> seen = parts.core.activity(keys);
   auto next = seen.begin();
   for (const keystore::Device& device : devices) {
     v1::Device& message = *messages.Add();

@@ -1,4 +1,3 @@
-#include "server/pipeline/inspector.h"
 #include "server/rpc/device_messages.h"
 #include "server/rpc/services.h"
 #include "slicegate/v1/device.pb.h"
@@ -40,9 +39,11 @@ bool is_listed(const v1::Device& device, const v1::ListRequest& request, Time no
          });
 }
 
+// A likely cause, or nothing.
 std::string hint_for_unknown(Parts& parts, keystore::DeviceId id) {
-  const auto lock = parts.keystore.table().read_lock();
-  return pipeline::hint_for_unknown(id, parts.keystore.table());
+  const keystore::DeviceId reversed = crypto::big_endian(id);
+  if (!parts.keystore.get(reversed)) return {};
+  return fmt::format("{} exists, which is this id with its bytes reversed", to_hex(reversed));
 }
 
 void find_device(Parts& parts, keystore::DeviceId id, v1::Device& message) {
@@ -88,7 +89,7 @@ void create(Parts& parts, Call& call, v1::CreateRequest& request, v1::CreateResp
   keys.push_back(from_message(request.key(), 1));
   const keystore::ImportReport report = parts.keystore.import(keys, {}, call.actor());
   if (!report.applied) throw Error(Fault::conflict, "{}", report.conflicts.at(0).text);
-  parts.pipeline.keys_changed();
+  parts.core.settle({&keys.front().id, 1});
   to_message(report, *response.mutable_report());
   find_device(parts, keys.front().id, *response.mutable_device());
 }
@@ -118,7 +119,11 @@ void take_keys(Parts& parts, Call& call) {
     call.write(response);
   };
   const keystore::ImportReport report = parts.keystore.import(keys, options, call.actor());
-  parts.pipeline.keys_changed();
+  if (report.applied) {
+    std::vector<keystore::DeviceId> ids(keys.size());
+    std::ranges::transform(keys, ids.begin(), &keystore::NewKey::id);
+    parts.core.settle(ids);
+  }
   to_message(report, *response.mutable_report());
   response.set_progress(1);
   call.write(response);
@@ -152,13 +157,15 @@ void edit(Parts& parts, Call& call, Request& request, Response& response) {
   const Ids ids(request.device_ids().data(), request.device_ids().size());
   require_at_most(ids.size(), kMaxIds, "devices");
   response.set_changed(change(parts.keystore, ids, request, call.actor()));
-  parts.pipeline.keys_changed();
+  parts.core.settle(ids);
 }
 
 void inspect(Parts& parts, Call&, v1::InspectRequest& request, v1::InspectResponse& response) {
-  for (const auto& [verdict, explanation, header] :
-       pipeline::inspect(as_bytes(request.frames()), parts.keystore.table(),
-                         parts.pipeline.windows(), parts.planner)) {
+  for (auto& [verdict, explanation, header] : parts.core.inspect(as_bytes(request.frames()))) {
+    if (verdict == frame::Verdict::unknown_device) {
+      const std::string hint = hint_for_unknown(parts, header->device_id);
+      explanation += "; " + (hint.empty() ? "it was never imported, or has been deleted" : hint);
+    }
     v1::Inspection& message = *response.add_frames();
     message.set_verdict(to_message(verdict));
     message.set_explanation(explanation);
@@ -168,7 +175,7 @@ void inspect(Parts& parts, Call&, v1::InspectRequest& request, v1::InspectRespon
 
 void list_refusals(Parts& parts, Call&, v1::ListRefusalsRequest&,
                    v1::ListRefusalsResponse& response) {
-  for (const pipeline::Refusal& refusal : parts.pipeline.refusals().recent()) {
+  for (const pipeline::Refusal& refusal : parts.core.refusals()) {
     v1::Refusal& message = *response.add_refusals();
     message.set_verdict(to_message(refusal.verdict));
     message.set_at_us(to_micros(refusal.at));

@@ -9,6 +9,8 @@
 namespace slicegate::rpc {
 namespace {
 
+constexpr const char* kCutOff = "this replica is out of touch with NATS; call again, or another";
+
 grpc::StatusCode code_of(Fault fault) {
   switch (fault) {
     case Fault::invalid:
@@ -56,10 +58,19 @@ std::shared_ptr<const keystore::Token> Guard::token_of(
   return tokens_.find(trim(value.substr(kScheme.size())));
 }
 
+void Guard::require_open(Staleness staleness) const {
+  if (stopping_) throw Error(Fault::unavailable, "the daemon is stopping; call again");
+  if (staleness == Staleness::refused && !core_.is_current()) {
+    throw Error(Fault::unavailable, "{}", kCutOff);
+  }
+}
+
 grpc::Status Guard::run(grpc::ServerContext& context, Call::Stream& stream, Role role,
-                        const Handler& body) {
+                        Staleness staleness, const Handler& body) {
   std::shared_ptr<const keystore::Token> token = token_of(context);
-  if (!token) return unauthenticated();
+  // It may be one that this replica has not heard of yet.
+  if (!token)
+    return core_.is_current() ? unauthenticated() : grpc::Status(grpc::UNAVAILABLE, kCutOff);
   if (!token->may(role)) {
     return {grpc::PERMISSION_DENIED,
             fmt::format("this call needs the {} role, which the token {} lacks", name(role),
@@ -68,7 +79,8 @@ grpc::Status Guard::run(grpc::ServerContext& context, Call::Stream& stream, Role
   std::atomic<int>& running = running_.at(static_cast<std::size_t>(role) - 1);
   grpc::Status status =
       ++running <= kMaxCallsPerRole
-          ? outcome_of(body, Call(context, stream, std::move(token), stopping_))
+          ? outcome_of(body, Call(context, stream, std::move(token),
+                                  [=, this] { require_open(staleness); }))
           : grpc::Status(grpc::RESOURCE_EXHAUSTED,
                          fmt::format("{} calls and streams of the {} role are running, which is "
                                      "the limit; try again, with fewer and larger ones",

@@ -9,7 +9,7 @@ constexpr auto kPatience = std::chrono::seconds(1);
 
 }  // namespace
 
-IngestRequest::IngestRequest(pipeline::Pipeline& pipeline, ByteView frames, const Address& source) {
+IngestRequest::IngestRequest(pipeline::Core& core, ByteView frames, const Address& source) {
   std::vector<pipeline::Arrival> arrivals;
   while (!frames.empty()) {
     std::size_t size = frames.size() <= kPartBytes ? frames.size() : 0;
@@ -24,7 +24,7 @@ IngestRequest::IngestRequest(pipeline::Pipeline& pipeline, ByteView frames, cons
     frames = size == 0 ? ByteView() : frames.subspan(size);
   }
   parts_.resize(pending_ = arrivals.size());
-  pipeline.submit(arrivals, *this, kPatience);
+  core.submit(arrivals, *this, kPatience);
 }
 
 void IngestRequest::reply(std::span<const pipeline::Outcome> outcomes) {

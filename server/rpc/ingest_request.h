@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "server/pipeline/pipeline.h"
+#include "server/pipeline/core.h"
 
 namespace slicegate::rpc {
 
@@ -19,7 +19,7 @@ class IngestRequest final : public pipeline::Sender {
   };
 
   // Submits a copy of the frames, waiting a little if the pipeline is full.
-  IngestRequest(pipeline::Pipeline& pipeline, ByteView frames, const Address& source);
+  IngestRequest(pipeline::Core& core, ByteView frames, const Address& source);
   ~IngestRequest() override { wait(); }
 
   // In order, once all have their verdicts.

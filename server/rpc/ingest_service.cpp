@@ -69,7 +69,7 @@ class Answerer {
 };
 
 void ingest(Parts& parts, Call& call, v1::IngestRequest& request, v1::IngestResponse& response) {
-  IngestRequest submitted(parts.pipeline, frames_of(request.frames()), call.address());
+  IngestRequest submitted(parts.core, frames_of(request.frames()), call.address());
   answer(submitted, response);
 }
 
@@ -78,7 +78,7 @@ void ingest_stream(Parts& parts, Call& call) {
   Answerer answerer(call);
   for (v1::IngestStreamRequest request; call.read(request);) {
     const ByteView frames = frames_of(request.frames());
-    answerer.add(std::make_unique<IngestRequest>(parts.pipeline, frames, source), frames.size());
+    answerer.add(std::make_unique<IngestRequest>(parts.core, frames, source), frames.size());
   }
 }
 
@@ -86,7 +86,9 @@ void ingest_stream(Parts& parts, Call& call) {
 
 std::unique_ptr<grpc::Service> make_ingest_service(Parts& parts, Guard& guard) {
   auto routes = std::make_unique<Routes>("IngestService", Role::ingest, parts, guard);
-  routes->add("Ingest", ingest).add("IngestStream", ingest_stream);
+  // Their frames then get `storage_failed`.
+  routes->add("Ingest", ingest, Staleness::allowed)
+      .add("IngestStream", ingest_stream, Staleness::allowed);
   return routes;
 }
 

@@ -22,8 +22,8 @@ class Subscription {
       : parts_(parts),
         call_(call),
         devices_(request.device_ids().begin(), request.device_ids().end()),
-        end_(request.stop_at_end() ? parts.journal.extent().end : ~Sequence{0}),
-        reader_(parts.journal.read_from(start)) {
+        end_(request.stop_at_end() ? parts.feed.extent().end : ~Sequence{0}),
+        reader_(parts.feed.read_from(start)) {
     std::ranges::sort(devices_);
   }
 
@@ -32,7 +32,7 @@ class Subscription {
     flush(reader_->position());
     while (reader_->position() < end_) {
       call_.require_welcome();
-      if (parts_.journal.wait_past(reader_->position(), kQuietInterval)) read();
+      if (parts_.feed.wait_past(reader_->position(), kQuietInterval)) read();
     }
   }
 
@@ -85,17 +85,18 @@ class Subscription {
 };
 
 Sequence start_of(Parts& parts, const v1::SubscribeRequest& request) {
-  const journal::Extent extent = parts.journal.extent();
+  parts.feed.refresh();
+  const journal::Extent extent = parts.feed.extent();
   if (!v1::Start_IsValid(request.start())) throw Error(Fault::invalid, "there is no such start");
   Sequence start = request.start() == v1::START_NOW ? extent.end : extent.begin;
   if (request.has_cursor()) start = parts.cursors.parse(request.cursor(), extent.end);
   if (request.consumer().empty()) return start;
 
   require_simple_name("consumer", request.consumer());
-  const journal::Consumers consumers = parts.journal.consumers();
+  const journal::Consumers consumers = parts.feed.consumers();
   const auto known = consumers.find(request.consumer());
   if (known == consumers.end()) {
-    parts.journal.set_consumer(request.consumer(), start);
+    parts.feed.set_consumer(request.consumer(), start);
     return start;
   }
   const bool says_where = request.has_cursor() || request.start() != v1::START_UNSPECIFIED;
@@ -111,8 +112,9 @@ void subscribe(Parts& parts, Call& call) {
 
 void commit(Parts& parts, Call&, v1::CommitRequest& request, v1::CommitResponse&) {
   require_simple_name("consumer", request.consumer());
-  parts.journal.set_consumer(request.consumer(),
-                             parts.cursors.parse(request.cursor(), parts.journal.extent().end));
+  parts.feed.refresh();
+  parts.feed.set_consumer(request.consumer(),
+                          parts.cursors.parse(request.cursor(), parts.feed.extent().end));
 }
 
 }  // namespace

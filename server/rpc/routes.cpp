@@ -13,11 +13,11 @@ google::protobuf::ArenaOptions Routes::arena_options() {
 }
 
 // These are the classes that generated services register with.
-Routes& Routes::route(std::string_view method, const Handler& handler) {
+Routes& Routes::route(std::string_view method, Staleness staleness, const Handler& handler) {
   namespace internal = grpc::internal;
-  const auto guarded = [handler](Routes* routes, grpc::ServerContext* context,
-                                 Call::Stream* stream) {
-    return routes->guard_.run(*context, *stream, routes->role_, handler);
+  const auto guarded = [staleness, handler](Routes* routes, grpc::ServerContext* context,
+                                            Call::Stream* stream) {
+    return routes->guard_.run(*context, *stream, routes->role_, staleness, handler);
   };
   AddMethod(new internal::RpcServiceMethod(
       paths_.emplace_back(fmt::format("/slicegate.v1.{}/{}", service_, method)).c_str(),

@@ -21,13 +21,14 @@ class Routes final : public grpc::Service {
       : service_(service), role_(role), parts_(parts), guard_(guard) {}
 
   // A call that does its own reading and writing.
-  Routes& add(std::string_view method, void (*handler)(Parts&, Call&)) {
-    return route(method, [this, handler](Call& call) { handler(parts_, call); });
+  Routes& add(std::string_view method, void (*handler)(Parts&, Call&), Staleness staleness = {}) {
+    return route(method, staleness, [this, handler](Call& call) { handler(parts_, call); });
   }
 
   template <class Request, class Response>
-  Routes& add(std::string_view method, void (*handler)(Parts&, Call&, Request&, Response&)) {
-    return route(method, [this, handler](Call& call) {
+  Routes& add(std::string_view method, void (*handler)(Parts&, Call&, Request&, Response&),
+              Staleness staleness = {}) {
+    return route(method, staleness, [this, handler](Call& call) {
       google::protobuf::Arena arena(arena_options());
       Request& request = *google::protobuf::Arena::CreateMessage<Request>(&arena);
       Response& response = *google::protobuf::Arena::CreateMessage<Response>(&arena);
@@ -39,7 +40,7 @@ class Routes final : public grpc::Service {
 
  private:
   static google::protobuf::ArenaOptions arena_options();
-  Routes& route(std::string_view method, const Handler& handler);
+  Routes& route(std::string_view method, Staleness staleness, const Handler& handler);
 
   const std::string_view service_;
   const Role role_;

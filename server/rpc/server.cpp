@@ -50,7 +50,7 @@ struct Server::Running {
 };
 
 Server::Server(const Settings& settings, Parts& parts)
-    : address_(settings.address), running_(new Running{Guard(parts.tokens)}) {
+    : address_(settings.address), running_(new Running{Guard(parts.tokens, parts.core)}) {
   gpr_set_log_function(log_from_grpc);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

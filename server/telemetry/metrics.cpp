@@ -36,10 +36,10 @@ class Page {
 
 void add_frames(Page& page, const Status& status) {
   page.family("slicegate_frames_total", "Frames, by verdict.");
-  for (std::size_t i = 0; i < status.frames.size(); ++i) {
-    page.add(status.frames[i], {{"verdict", frame::kVerdictNames[i]}});
+  for (std::size_t i = 0; i < status.census.frames.size(); ++i) {
+    page.add(status.census.frames[i], {{"verdict", frame::kVerdictNames[i]}});
   }
-  const pipeline::Counters& counters = *status.counters;
+  const pipeline::Counters& counters = *status.census.counters;
   page.family("slicegate_batches_total", "Batches of frames.").add(counters.batches);
   page.family("slicegate_key_derivations_total",
               "Traffic keys derived for frames outside their device's cached segment.")
@@ -72,7 +72,7 @@ void add_engines(Page& page, const Status& status) {
 }
 
 void add_journal(Page& page, const Status& status) {
-  const pipeline::Counters& counters = *status.counters;
+  const pipeline::Counters& counters = *status.census.counters;
   page.family("slicegate_journal_bytes", "Size of the journal's segments.")
       .add(status.journal.bytes);
   page.family("slicegate_journal_messages", "Messages that the journal keeps.")
@@ -84,12 +84,26 @@ void add_journal(Page& page, const Status& status) {
       .add(counters.checkpoints);
   page.family("slicegate_consumer_lag_messages", "Messages after a consumer's position.");
   for (const auto& [name, position] : status.consumers) {
-    page.add(status.journal.end - position, {{"consumer", name}});
+    page.add(status.lag_at(position), {{"consumer", name}});
   }
   page.family("slicegate_disk_free_bytes", "Free space under the data folder.")
       .add(status.disk.available);
   page.family("slicegate_disk_size_bytes", "All space under the data folder.")
       .add(status.disk.capacity);
+}
+
+void add_cluster(Page& page, const pipeline::Standing& standing) {
+  page.family("slicegate_cluster_replicas", "Live replicas, as this one sees them.")
+      .add(standing.replicas);
+  page.family("slicegate_cluster_partitions", "All partitions.").add(standing.partitions);
+  page.family("slicegate_cluster_unserved_partitions", "Partitions that no live replica serves.")
+      .add(standing.unserved_partitions);
+  page.family("slicegate_cluster_own_partitions", "Partitions that this replica serves.")
+      .add(standing.own_partitions);
+  page.family("slicegate_cluster_own_devices", "Devices whose keys this replica holds expanded.")
+      .add(standing.own_devices);
+  page.family("slicegate_cluster_forwarded_frames_total", "Frames sent on to other replicas.")
+      .add(standing.forwarded_frames);
 }
 
 }  // namespace
@@ -102,10 +116,11 @@ std::string metrics_text(const Status& status) {
                {"engine", status.facts.engine},
                {"udp_backend", status.udp.backend}});
   page.family("slicegate_ready", "1 while frames can be accepted.").add(status.ready);
-  page.family("slicegate_devices", "Devices with a live key.").add(status.devices);
+  page.family("slicegate_devices", "Devices with a live key.").add(status.census.devices);
   add_frames(page, status);
   add_engines(page, status);
   add_journal(page, status);
+  if (status.census.standing) add_cluster(page, *status.census.standing);
   page.family("process_cpu_seconds_total", "User and system time.").add(status.cpu_seconds);
   page.family("process_resident_memory_bytes", "Resident memory.").add(status.resident_bytes);
   page.family("process_start_time_seconds", "Since 1970.")

@@ -28,12 +28,11 @@ CipherWork work_of(const std::array<pipeline::Counters::Count, crypto::kEngines.
 
 }  // namespace
 
-Monitor::Monitor(Facts facts, pipeline::Pipeline& pipeline, const keystore::KeyTable& table,
-                 const journal::Journal& journal, const udp::Listeners& listeners)
+Monitor::Monitor(Facts facts, const pipeline::Core& core, const journal::Feed& feed,
+                 const udp::Listeners& listeners)
     : facts_(std::move(facts)),
-      counters_(pipeline.counters()),
-      table_(table),
-      journal_(journal),
+      core_(core),
+      feed_(feed),
       listeners_(listeners),
       samples_{sample()},
       sampling_("rates", std::chrono::seconds(1), [this] {
@@ -43,9 +42,7 @@ Monitor::Monitor(Facts facts, pipeline::Pipeline& pipeline, const keystore::KeyT
       }) {}
 
 Monitor::Sample Monitor::sample() const {
-  Sample now{std::chrono::steady_clock::now(), {}};
-  std::ranges::copy(counters_.frames, now.frames.begin());
-  return now;
+  return {std::chrono::steady_clock::now(), core_.census().frames};
 }
 
 Status Monitor::status() const {
@@ -54,19 +51,16 @@ Status Monitor::status() const {
                 .started_at = started_at_,
                 .ready = is_ready(),
                 .udp = listeners_.status(),
-                .devices = table_.devices(),
-                .consumers = journal_.consumers(),
+                .census = core_.census(),
+                .consumers = feed_.consumers(),
                 .disk = std::filesystem::space(facts_.data_folder, ignored),
-                .counters = &counters_,
                 .cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
                 .resident_bytes = resident_bytes()};
-  // After the consumers, so that none is beyond its end.
-  status.journal = journal_.extent();
-  std::ranges::transform(counters_.blocks, status.work.begin(), work_of);
+  status.journal = feed_.extent();
+  std::ranges::transform(status.census.counters->blocks, status.work.begin(), work_of);
 
   const std::lock_guard lock(mutex_);
   const Sample &then = samples_.front(), now = sample();
-  status.frames = now.frames;
   for (std::size_t i = 0; i < now.frames.size(); ++i) {
     status.frames_per_second[i] =
         static_cast<double>(now.frames[i] - then.frames[i]) / to_seconds(now.at - then.at);

@@ -3,8 +3,10 @@
 
 #include <deque>
 
-#include "server/pipeline/pipeline.h"
+#include "server/journal/feed.h"
 #include "server/udp/listeners.h"
+#include "util/chore.h"
+#include "util/files.h"
 
 namespace slicegate::telemetry {
 
@@ -28,25 +30,28 @@ struct Status {
   Time started_at;
   bool ready;
   udp::Status udp;
-  std::uint64_t devices;
+  pipeline::Census census;
   journal::Extent journal;
   journal::Consumers consumers;
   std::filesystem::space_info disk;
-  frame::VerdictCounts frames;
   std::array<double, frame::kVerdictNames.size()> frames_per_second;
   std::array<CipherWork, crypto::kCipherCount> work;
-  const pipeline::Counters* counters;
   double cpu_seconds;
   std::uint64_t resident_bytes;
+
+  // A replica may hear of a position before it hears of the messages.
+  [[nodiscard]] std::uint64_t lag_at(journal::Sequence position) const {
+    return journal.end - std::min(position, journal.end);
+  }
 };
 
 class Monitor {
  public:
-  Monitor(Facts facts, pipeline::Pipeline& pipeline, const keystore::KeyTable& table,
-          const journal::Journal& journal, const udp::Listeners& listeners);
+  Monitor(Facts facts, const pipeline::Core& core, const journal::Feed& feed,
+          const udp::Listeners& listeners);
 
   [[nodiscard]] Status status() const;
-  [[nodiscard]] bool is_ready() const { return !stopping_ && journal_.is_writable(); }
+  [[nodiscard]] bool is_ready() const { return !stopping_ && core_.is_ready(); }
   void set_stopping() { stopping_ = true; }
 
  private:
@@ -58,9 +63,8 @@ class Monitor {
 
   const Facts facts_;
   const Time started_at_ = system_time();
-  const pipeline::Counters& counters_;
-  const keystore::KeyTable& table_;
-  const journal::Journal& journal_;
+  const pipeline::Core& core_;
+  const journal::Feed& feed_;
   const udp::Listeners& listeners_;
   std::atomic<bool> stopping_ = false;
 

@@ -1,5 +1,6 @@
 #include "server/udp/listener.h"
 
+#include "util/chore.h"
 #include "util/error.h"
 #include "util/log.h"
 
@@ -10,8 +11,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t kWorthWaking = 64;
 constexpr auto kNap = 100us;
 
-Listener::Listener(const Socket& socket, Backend backend, pipeline::Pipeline& pipeline)
-    : socket_(socket), pipeline_(pipeline) {
+Listener::Listener(const Socket& socket, Backend backend, pipeline::Core& core)
+    : socket_(socket), core_(core) {
   std::promise<void> started;
   std::future<void> outcome = started.get_future();
   thread_ = std::thread(
@@ -53,7 +54,7 @@ void Listener::run(Backend backend, std::promise<void>& started) {
   while (!stopping_) {
     // Waking for each datagram costs more than reading it. While frames would wait anyway, let a
     // few gather.
-    if (take(true) < kWorthWaking && pipeline_.is_busy()) std::this_thread::sleep_for(kNap);
+    if (take(true) < kWorthWaking && core_.is_busy()) std::this_thread::sleep_for(kNap);
   }
   // Senders may go on for ever, so the last look is bounded.
   const auto deadline = std::chrono::steady_clock::now() + 500ms;
@@ -74,7 +75,7 @@ std::size_t Listener::take(bool wait) {
   }
   if (arrivals_.empty()) return 0;
   datagrams_ += arrivals_.size();
-  pipeline_.submit(arrivals_, *this);
+  core_.submit(arrivals_, *this, {});
   return arrivals_.size();
 }
 

@@ -5,7 +5,7 @@
 #include <future>
 #include <thread>
 
-#include "server/pipeline/pipeline.h"
+#include "server/pipeline/core.h"
 #include "server/udp/receiver.h"
 #include "server/udp/replies.h"
 
@@ -13,11 +13,11 @@ namespace slicegate::udp {
 
 enum class Backend : std::uint8_t { automatic, io_uring, recvmmsg };
 
-// Drain the pipeline after `stop`, and before this goes.
+// Drain the core after `stop`, and before this goes.
 class Listener final : public pipeline::Sender {
  public:
   // Throws Error if a back end that was asked for cannot run.
-  Listener(const Socket& socket, Backend backend, pipeline::Pipeline& pipeline);
+  Listener(const Socket& socket, Backend backend, pipeline::Core& core);
   ~Listener() override { stop(); }
 
   // Takes in what is waiting in the socket, and then no more.
@@ -40,7 +40,7 @@ class Listener final : public pipeline::Sender {
   std::size_t take(bool wait);
 
   const Socket& socket_;
-  pipeline::Pipeline& pipeline_;
+  pipeline::Core& core_;
   Backend backend_ = Backend::automatic;
   std::vector<pipeline::Arrival> arrivals_;
   std::atomic<std::uint64_t> datagrams_ = 0, unsent_replies_ = 0;

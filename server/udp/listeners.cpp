@@ -2,18 +2,17 @@
 
 namespace slicegate::udp {
 
-Listeners::Listeners(std::span<const Socket> sockets, Backend backend,
-                     pipeline::Pipeline& pipeline) {
+Listeners::Listeners(std::span<const Socket> sockets, Backend backend, pipeline::Core& core) {
   try {
     for (const Socket& socket : sockets) {
       // After one has fallen back, the rest do not try.
-      if (listeners_.emplace_back(socket, backend, pipeline).backend() == Backend::recvmmsg) {
+      if (listeners_.emplace_back(socket, backend, core).backend() == Backend::recvmmsg) {
         backend = Backend::recvmmsg;
       }
     }
   } catch (...) {
     stop();
-    pipeline.drain();
+    core.drain();
     throw;
   }
 }

@@ -13,10 +13,10 @@ struct Status {
   std::uint64_t datagrams, kernel_drops, unsent_replies;
 };
 
-// Drain the pipeline after `stop`, and before this goes.
+// Drain the core after `stop`, and before this goes.
 class Listeners {
  public:
-  Listeners(std::span<const Socket> sockets, Backend backend, pipeline::Pipeline& pipeline);
+  Listeners(std::span<const Socket> sockets, Backend backend, pipeline::Core& core);
 
   void stop();
   [[nodiscard]] Status status() const;

@@ -39,7 +39,8 @@ class Gateway {
     root_keys_are_secret = true;
     store_.reopen();
     journal_.emplace(*disk_, store_.vault->journal_key(), journal::Retention{}, store_.clock());
-    line_.emplace(*store_.keys, *journal_, planner_, Settings{}, store_.clock());
+    line_.emplace(*store_.keys, table(), *journal_, planner_, counters_, Settings{},
+                  store_.clock());
     for (const keystore::NewKey& row : rows) require_secret_key(row.id);
   }
 
@@ -84,7 +85,7 @@ class Gateway {
   }
 
  private:
-  keystore::KeyTable& table() { return store_.keys->table(); }
+  keystore::KeyTable& table() { return *store_.table; }
 
   keystore::HotKey cached_key(frame::DeviceId id) {
     const auto lock = table().read_lock();
@@ -109,7 +110,7 @@ class Gateway {
     room.resize(text.size() + RawItem::kMaxGrowth);
     RawItem item{.id = meter.id, .mode = mode, .pkcs7 = mode == Mode::cbc, .iv = iv};
     item.data = std::span(room).first(text.size());
-    RawBatch batch(table(), planner_, line_->counters());
+    RawBatch batch(table(), planner_, counters_);
     batch.add({&item, 1});
     batch.run(direction);
     text = as_text(item.data);
@@ -121,6 +122,7 @@ class Gateway {
   std::unique_ptr<journal::Disk> disk_ = journal::local_disk(store_.folder / "journal");
   std::optional<journal::FileJournal> journal_;
   Inbox inbox_;
+  Counters counters_;
   std::optional<Pipeline> line_;
 };
 

@@ -60,7 +60,7 @@ History write_journal(FuzzedDataProvider& choices, Disk& disk, const SecretKey& 
       add_entry(record, std::to_string(left) + choices.ConsumeRandomLengthString(60));
     }
     Written written{history.end, record.count(), std::string(as_text(record.entries()))};
-    log.append(record, 1);
+    log.append(record);
     for (const std::string& name : disk.list()) {
       if (is_segment(name)) written.file = name;
     }

@@ -16,14 +16,14 @@ class JournalTest : public testing::Test {
  protected:
   void SetUp() override { reopen(); }
   void reopen() {
-    log.emplace(*disk, key, retention, [this] { return now; });
+    log.emplace(*disk, key, retention, [this] { return now; }, 3);
   }
 
   static void add(Record& record, const std::string& text) {
     std::ranges::copy(text, record.add(text.size()));
   }
   void append(const std::string& text, int times = 1) {
-    for (Record record; times-- > 0; log->append(record, 3)) record.start(now), add(record, text);
+    for (Record record; times-- > 0; log->append(record)) record.start(now), add(record, text);
   }
   void checkpoint(const std::string& text = "windows") {
     bool filled = false;

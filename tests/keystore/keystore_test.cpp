@@ -12,7 +12,7 @@ class KeystoreTest : public testing::Test, public Store {
  protected:
   Search search(DeviceId id, std::optional<std::uint32_t> version = {},
                 Usage usage = Usage::framed) {
-    return keys->table().find(id, version, usage).outcome;
+    return table->find(id, version, usage).outcome;
   }
   std::string conflict_of(const NewKey& key, const ImportOptions& options = {}) {
     const ImportReport report = import({key}, options);

@@ -26,7 +26,7 @@ class PipelineTest : public testing::Test, public Store {
     line.reset();
     reopen();
     log.emplace(*disk, vault->journal_key(), journal::Retention{}, clock());
-    line.emplace(*keys, *log, shared_planner(), settings, clock());
+    line.emplace(*keys, *table, *log, shared_planner(), counters, settings, clock());
   }
   void add(const std::vector<keystore::NewKey>& rows, const keystore::ImportOptions& options = {}) {
     ASSERT_TRUE(import(rows, options).applied);
@@ -54,6 +54,7 @@ class PipelineTest : public testing::Test, public Store {
   const Meter meter{1};
   std::unique_ptr<journal::Disk> disk = journal::local_disk(folder / "journal");
   std::optional<journal::FileJournal> log;
+  Counters counters;
   std::optional<Pipeline> line;
 };
 
@@ -78,14 +79,14 @@ TEST_F(PipelineTest, OpensTheProtocolsExampleFrames) {
                 frame::tag_of(hex(example["acknowledgement"]).data(), header.acknowledgement()));
       ++acknowledgements;
     }
-    keystore::KeyTable table;
+    keystore::KeyTable one;
     const keystore::KeyEntry entry{
         .root = root, .id = header.device_id, .version = header.key_version, .cipher = cipher};
-    table.reserve(1);
-    table.apply({&entry, 1});
+    one.reserve(1);
+    one.apply({&entry, 1});
     Batch batch;
     batch.add({frame}, nullptr, {});
-    Opener(table, shared_planner(), line->counters()).open(batch);
+    Opener(one, shared_planner(), counters).open(batch);
     ASSERT_TRUE(batch.frames.at(0).authentic) << example;
     EXPECT_EQ(to_hex({batch.at(frame::kHeaderBytes), header.payload_bytes}),
               example["payload"].get<std::string>());
@@ -142,9 +143,9 @@ TEST_F(PipelineTest, TheWindowEndsWhereTheProtocolSays) {
 TEST_F(PipelineTest, TheCachedKeyFollowsOnlyAcceptedFrames) {
   add({meter.new_key()});
   const auto derivations_for = [&](const std::string& frame) {
-    const std::uint64_t before = line->counters().derivations;
+    const std::uint64_t before = counters.derivations;
     send(frame);
-    return line->counters().derivations - before;
+    return counters.derivations - before;
   };
   EXPECT_EQ(derivations_for(with_bad_tag(meter.uplink(90'000))), 1);
   EXPECT_EQ(derivations_for(meter.uplink(1)), 0);
@@ -163,8 +164,8 @@ TEST_F(PipelineTest, ABackloggedBatchShedsFarSegmentsFirst) {
   datagram += Meter{2}.uplink(4096) + meter.uplink(1);
   Batch batch;
   batch.add({as_bytes(datagram)}, nullptr, {});
-  Opener(keys->table(), shared_planner(), line->counters()).open(batch, true);
-  EXPECT_EQ(line->counters().derivations, Opener::kDerivationsUnderLoad);
+  Opener(*table, shared_planner(), counters).open(batch, true);
+  EXPECT_EQ(counters.derivations, Opener::kDerivationsUnderLoad);
   EXPECT_EQ(std::ranges::count(batch.verdicts, Verdict::overloaded),
             Opener::kDerivationsUnderLoad + 1);
   EXPECT_TRUE(batch.frames.rbegin()[0].authentic && batch.frames.rbegin()[1].authentic);
@@ -182,7 +183,7 @@ TEST_F(PipelineTest, AFullQueueTurnsFramesAway) {
   EXPECT_EQ(send(datagram + "x").substr(0, 21), "overloaded overloaded");
   stall.unlock();
   EXPECT_EQ(std::ranges::count(inbox.take(2).verdicts, Verdict::accepted), 1);
-  EXPECT_EQ(line->counters().frames[static_cast<std::size_t>(Verdict::malformed)], 1);
+  EXPECT_EQ(counters.frames[static_cast<std::size_t>(Verdict::malformed)], 1);
 }
 
 TEST_F(PipelineTest, GraceStartsWithTheNewVersionsFirstAcceptedFrame) {
@@ -210,8 +211,7 @@ TEST_F(PipelineTest, RacingSendersHaveEachFrameAcceptedOnceWhileKeysChange) {
   std::array senders{std::async(send_all), std::async(send_all), std::async(send_all)};
   for (std::uint64_t id = 100; id < 120; ++id) {
     add({Meter{id}.new_key()});
-    EXPECT_THAT(inspect(as_bytes(frames[0]), keys->table(), line->windows(), shared_planner()),
-                SizeIs(1));
+    EXPECT_THAT(inspect(as_bytes(frames[0]), *table, line->windows(), shared_planner()), SizeIs(1));
   }
   EXPECT_EQ(senders[0].get() + senders[1].get() + senders[2].get(), 400);
   EXPECT_THAT(payloads(), SizeIs(400));
@@ -233,7 +233,7 @@ TEST_F(PipelineTest, NothingIsAcceptedOnceADisableHasReturned) {
 }
 
 TEST_F(PipelineTest, ConcurrentRawCallsEachGetTheirOwnResults) {
-  RawCalls calls(keys->table(), shared_planner(), line->counters(), 2);
+  RawCalls calls(*table, shared_planner(), counters, 2);
   const auto call_often = [&](std::uint64_t id) {
     const Bytes iv(8, 7), plain(16, static_cast<std::uint8_t>(id)),
         sealed = Meter{id}.model().cbc(iv, plain);

@@ -37,8 +37,8 @@ class HastyJournal final : public journal::FileJournal {
  public:
   using FileJournal::FileJournal;
 
-  void append(journal::Record& record, std::size_t threads) override {
-    if (held_.count() > 0) FileJournal::append(held_, threads);
+  void append(journal::Record& record) override {
+    if (held_.count() > 0) FileJournal::append(held_);
     std::swap(held_, record);
   }
 
@@ -53,11 +53,11 @@ struct Running {
       : owner(std::make_unique<Kind>(disk, store.vault->journal_key(),
                                      journal::Retention{24h, 6 << 10}, store.clock())),
         journal(*owner),
-        windows(store.keys->table(), journal),
-        refusals(store.keys->table()),
-        keeper(*store.keys, windows, shared_planner()),
-        opener(store.keys->table(), shared_planner(), counters),
-        committer(store.keys->table(), windows, journal, counters, store.clock()),
+        windows(*store.table, journal),
+        refusals(*store.table),
+        keeper(*store.keys, *store.table, windows, shared_planner()),
+        opener(*store.table, shared_planner(), counters),
+        committer(*store.table, windows, journal, counters, store.clock()),
         replier(counters, refusals) {
     keeper.expand_new_keys();
   }

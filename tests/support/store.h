@@ -19,7 +19,7 @@ struct Store {
   void reopen() {
     keys.reset();
     vault.emplace(path, sealing_key, clock());
-    keys.emplace(*vault);
+    keys.emplace(*vault, &table.emplace());
   }
 
   Clock clock() {
@@ -37,6 +37,7 @@ struct Store {
   SecretKey sealing_key = SecretKey::generate();
   std::atomic<Time> now = from_micros(1'800'000'000'000'000);
   std::optional<keystore::Vault> vault;
+  std::optional<keystore::KeyTable> table;
   std::optional<keystore::Keystore> keys;
 };
 

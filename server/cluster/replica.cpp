@@ -1,0 +1,259 @@
+#include "server/cluster/replica.h"
+
+#include <numeric>
+
+#include "server/cluster/asking.h"
+#include "server/cluster/landing.h"
+#include "util/log.h"
+#include "util/share_out.h"
+
+namespace slicegate::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+// For the others to take over before it goes anyway.
+constexpr auto kLongestFarewell = 10s;
+constexpr std::size_t kFencesAtOnce = 8;
+
+// The partitions' threads are many, and loads are batches already.
+pipeline::Settings for_a_partition(const pipeline::Settings& settings) {
+  return {.workers = 1, .queue_bytes = settings.queue_bytes};
+}
+
+}  // namespace
+
+Replica::Replica(Shared& shared, const std::string& cluster, const crypto::Planner& planner,
+                 const pipeline::Settings& settings)
+    : shared_(shared),
+      members_(shared.board, shared.charter.partitions),
+      host_({shared.store,
+             shared.board,
+             shared.vault,
+             shared.keystore,
+             planner,
+             work_,
+             for_a_partition(settings),
+             {[this](std::uint64_t version) { return keys_.await(version); },
+              [this] { return shared_.feed.expired(); }}},
+            shared.charter.partitions),
+      keys_(shared.store, shared.board, shared.vault,
+            {[this](const auto* changed) { shared_.tokens.reload(), host_.reload(changed); },
+             [this] {
+               return members_.has_lease() &&
+                      members_.look()->has_other(members_.self(), Report::changing_keys);
+             }}),
+      answering_("answers", std::max<std::size_t>(settings.workers, 2)),
+      reporting_("reports", Members::kInterval, [this] { report(); }),
+      following_keys_("key log", Members::kInterval, [this] { follow_keys(); }),
+      following_partitions_("partitions", Members::kInterval, [this] { follow_partitions(); }),
+      keeping_house_("retention", 1s, [this] { keep_house(); }),
+      compacting_("snapshots", 10s,
+                  [this] {
+                    if (is_current() && host_.shard(0)) keys_.compact();
+                  }),
+      peers_(shared.connection, cluster, shared.key, members_.self(),
+             [this](Peers::Topic topic, Bytes request, Peers::Done done) {
+               serve(topic, std::move(request), std::move(done));
+             }),
+      router_(
+          peers_, members_.self(), shared.charter.partitions, [this] { return servers(); },
+          settings) {
+  following_keys_.wake();
+}
+
+// A replica that cannot apply changes must not keep their calls waiting, so it falls silent.
+void Replica::report() {
+  try {
+    if (shared_.connection.is_closed() ||
+        Steady::now() - in_touch_at_ > nats::kPatience + 2 * Members::kInterval) {
+      in_touch_at_ = Steady::now() - 2 * Members::kInterval;
+      shared_.connection.redial();
+    }
+    if (keys_are_stuck_) {
+      shared_.board.sync();
+    } else {
+      const std::uint64_t flags = (leaving_ ? Report::leaving : 0) |
+                                  (keys_.is_changing() ? Report::changing_keys : 0) |
+                                  (backups_ > 0 ? Report::backing_up : 0);
+      const std::vector<MemberId> owners = members_.view()->owners;
+      members_.report({keys_.applied(), flags, host_.served()}, [this] {
+        keys_missed_ = keys_.latest();
+        log(Level::info, "in touch with the cluster, as replica {}", to_hex(members_.self()));
+      });
+      if (members_.view()->owners != owners) following_partitions_.wake();
+    }
+    in_touch_at_ = Steady::now();
+  } catch (const Error& error) {
+    throw Error(error.fault(), "{}; this replica is unready while that lasts", error.what());
+  }
+}
+
+void Replica::follow_keys() {
+  const std::uint64_t before = keys_.applied();
+  if (is_nudged_.exchange(false)) shared_.board.sync();
+  try {
+    keys_.catch_up();
+  } catch (...) {
+    keys_are_stuck_ = true;
+    throw;
+  }
+  if (!keys_are_stuck_.exchange(false) && keys_.applied() == before) return;
+  reporting_.wake(), following_partitions_.wake();
+}
+
+void Replica::follow_partitions() {
+  if (is_current() && host_.follow(*members_.view(), members_.self())) reporting_.wake();
+}
+
+// Whoever serves the first partition does it for all.
+void Replica::keep_house() {
+  shared_.feed.review();
+  if (!is_current() || !host_.shard(0)) return;
+  shared_.feed.post_mark();
+  if (backups_ > 0 || members_.look()->has_other(members_.self(), Report::backing_up)) return;
+  shared_.feed.trim(shared_.charter.partitions);
+}
+
+void Replica::hold_retention(const std::function<void()>& work) {
+  const Raised backing_up(backups_);
+  reporting_.wake();
+  std::this_thread::sleep_for(Members::kInterval);  // for a trim that has begun
+  work();
+}
+
+std::vector<MemberId> Replica::servers() const {
+  return is_current() ? members_.view()->servers
+                      : std::vector<MemberId>(shared_.charter.partitions, kNoMember);
+}
+
+void Replica::serve(Peers::Topic topic, Bytes request, Peers::Done done) {
+  if (topic == Peers::Topic::nudge) {
+    is_nudged_ = true;
+    following_keys_.wake();
+    return done(Bytes());
+  }
+  if (!is_current()) return done(std::nullopt);
+  if (topic == Peers::Topic::frames) return land(host_, std::move(request), std::move(done));
+  answering_.add([this, topic, request = std::move(request), done = std::move(done)] {
+    std::optional<Bytes> result;
+    try {
+      Unpacker text(request);
+      const auto shard = host_.shard(text.take<Partition>());
+      if (shard) result = answer(topic, text.rest(), *shard);
+    } catch (const std::exception& error) {
+      log(Level::warning, "cannot answer another replica: {}", error.what());
+    }
+    // It may have stood still meanwhile.
+    done(is_current() ? std::move(result) : std::nullopt);
+  });
+}
+
+void Replica::run_raw(crypto::Direction direction, std::span<pipeline::RawItem> items) {
+  Asker(peers_, servers()).run_raw(direction, items);
+}
+
+std::vector<pipeline::Activity> Replica::activity(std::span<const pipeline::KeyName> keys) {
+  return Asker(peers_, servers()).activity(keys);
+}
+
+std::vector<pipeline::Inspection> Replica::inspect(ByteView datagram) {
+  return Asker(peers_, servers()).inspect(datagram);
+}
+
+std::vector<pipeline::Refusal> Replica::refusals() {
+  std::vector<pipeline::Refusal> all = Asker(peers_, servers()).refusals();
+  std::ranges::move(router_.refusals().recent(), std::back_inserter(all));
+  std::ranges::stable_sort(all, std::greater(), &pipeline::Refusal::at);
+  all.resize(std::min(all.size(), pipeline::Refusals::kMaxRecent));
+  return all;
+}
+
+// The leases cover the replicas that run. The fences cover one that stood still between checking
+// its lease and appending.
+void Replica::settle(std::span<const frame::DeviceId> changed) {
+  const std::uint64_t keys = keys_.applied();
+  std::vector<bool> is_concerned(shared_.charter.partitions);
+  for (const frame::DeviceId id : changed)
+    is_concerned[partition_of(id, is_concerned.size())] = true;
+  std::vector<std::string> subjects;
+  for (std::size_t i = 0; i < is_concerned.size(); ++i) {
+    if (is_concerned[i]) subjects.push_back(subject_of(i));
+  }
+  try {
+    await_members(keys);
+    if (subjects.empty()) return;
+    share_out(subjects.size(), kFencesAtOnce,
+              [&](std::size_t i) { journal::fence(shared_.store, subjects[i], keys); });
+  } catch (const Error& error) {
+    throw Error(Fault::unavailable,
+                "the change is stored, but may not hold on every replica yet ({}); call again",
+                error.what());
+  }
+}
+
+void Replica::await_members(std::uint64_t keys) {
+  reporting_.wake(), following_partitions_.wake();
+  for (const auto& [member, report] : members_.view()->members) {
+    if (report.keys < keys) peers_.call(member, Peers::Topic::nudge, {}, [](const auto&) {});
+  }
+  const auto is_behind = [&](const auto& member) { return member.second.keys < keys; };
+  for (Duration pause = 2ms; std::ranges::any_of(members_.look()->members, is_behind);
+       pause = std::min<Duration>(pause + pause / 2, 100ms)) {
+    if (!members_.has_lease())
+      throw Error(Fault::unavailable, "this one is out of touch with NATS");
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+bool Replica::has_settled_in() const {
+  const auto view = members_.view();
+  for (std::size_t i = 0; i < view->owners.size(); ++i) {
+    const bool is_awaited =
+        view->owners[i] == members_.self() && view->servers[i] != members_.self();
+    if (view->servers[i] == kNoMember || is_awaited) return false;
+  }
+  return view->is_proven && is_current();
+}
+
+pipeline::Census Replica::census() const {
+  const auto view = members_.view();
+  pipeline::Standing standing{.replicas = view->members.size(),
+                              .partitions = view->servers.size(),
+                              .unserved_partitions = static_cast<std::uint64_t>(
+                                  std::ranges::count(view->servers, kNoMember)),
+                              .forwarded_frames = router_.forwarded()};
+  for (const Report::Served& served : host_.served()) {
+    ++standing.own_partitions;
+    standing.own_devices += served.devices;
+  }
+  return {std::reduce(view->devices.begin(), view->devices.end()), router_.verdicts(), &work_,
+          standing};
+}
+
+void Replica::drain() {
+  if (leaving_.exchange(true)) return;
+  reporting_.wake();
+  router_.drain();
+  const auto has_successor = [&] {
+    return std::ranges::any_of(members_.view()->members, [&](const auto& member) {
+      return member.first != members_.self() && (member.second.flags & Report::leaving) == 0;
+    });
+  };
+  const Steady::time_point deadline = Steady::now() + kLongestFarewell;
+  while (is_current() && has_successor() && !host_.served().empty() && Steady::now() < deadline) {
+    std::this_thread::sleep_for(50ms);
+  }
+  for (Chore* chore : {&following_partitions_, &keeping_house_, &compacting_}) chore->stop();
+  peers_.stop();
+  answering_.stop();
+  host_.drop_all();
+  following_keys_.stop(), reporting_.stop();
+  try {
+    members_.withdraw();
+  } catch (const Error& error) {
+    log(Level::warning, "{}; the other replicas will find out by themselves", error.what());
+  }
+}
+
+}  // namespace slicegate::cluster

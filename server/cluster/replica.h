@@ -1,0 +1,81 @@
+// One replica of a cluster. Start here:
+//
+//   submit -> Router -> Peers -> (the serving replica) land -> Host's Shard -> PartitionJournal
+//
+// Nothing here decides a frame's fate. That is settled by the guard on its partition's subject, so
+// replicas that disagree about who serves what are only slower.
+#pragma once
+
+#include "server/cluster/host.h"
+#include "server/cluster/key_log.h"
+#include "server/cluster/router.h"
+#include "server/cluster/shared.h"
+#include "util/crew.h"
+
+namespace slicegate::cluster {
+
+class Replica final : public pipeline::Core {
+ public:
+  // It fetches the keystore, joins and loads its partitions on threads of its own. Throws Error.
+  Replica(Shared& shared, const std::string& cluster, const crypto::Planner& planner,
+          const pipeline::Settings& settings);
+  ~Replica() override { drain(); }
+
+  // Whether it serves its share, and every partition has a replica.
+  [[nodiscard]] bool has_settled_in() const;
+  // Applies every change to the keystore made so far.
+  void catch_up() { shared_.board.sync(), keys_.catch_up(); }
+  // Runs it while no replica applies retention.
+  void hold_retention(const std::function<void()>& work);
+
+  void submit(std::span<const pipeline::Arrival> arrivals, pipeline::Sender& sender,
+              Duration patience) override {
+    router_.submit(arrivals, sender, patience);
+  }
+  [[nodiscard]] bool is_busy() override { return router_.is_busy(); }
+  // It also hands its partitions over, and leaves.
+  void drain() override;
+
+  void run_raw(crypto::Direction direction, std::span<pipeline::RawItem> items) override;
+  [[nodiscard]] std::vector<pipeline::Activity> activity(
+      std::span<const pipeline::KeyName> keys) override;
+  [[nodiscard]] std::vector<pipeline::Inspection> inspect(ByteView datagram) override;
+  [[nodiscard]] std::vector<pipeline::Refusal> refusals() override;
+  void settle(std::span<const frame::DeviceId> changed) override;
+
+  [[nodiscard]] bool is_current() const override {
+    return members_.has_lease() && keys_.applied() >= keys_missed_;
+  }
+  [[nodiscard]] bool is_ready() const override { return is_current() && host_.is_writable(); }
+  [[nodiscard]] pipeline::Census census() const override;
+
+ private:
+  [[nodiscard]] std::vector<MemberId> servers() const;
+  void serve(Peers::Topic topic, Bytes request, Peers::Done done);
+  void await_members(std::uint64_t keys);
+
+  // The chores.
+  void report();
+  void follow_keys();
+  void follow_partitions();
+  void keep_house();
+
+  Shared& shared_;
+  pipeline::Counters work_;  // its count of frames is not shown: see Router
+  Members members_;
+  Host host_;
+  KeyLog keys_;
+
+  std::atomic<std::uint64_t> keys_missed_ = 0;  // the version when its lease last began
+  std::atomic<bool> keys_are_stuck_ = true;     // until the first have been fetched
+  std::atomic<bool> is_nudged_ = false, leaving_ = false;
+  std::atomic<int> backups_ = 0;
+  Steady::time_point in_touch_at_ = Steady::now();
+
+  Crew answering_;
+  Chore reporting_, following_keys_, following_partitions_, keeping_house_, compacting_;
+  Peers peers_;
+  Router router_;
+};
+
+}  // namespace slicegate::cluster

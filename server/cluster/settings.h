@@ -1,0 +1,17 @@
+// All that can be set about a cluster. docs/configuration.md explains each.
+#pragma once
+
+#include "server/nats/connection.h"
+
+namespace slicegate::cluster {
+
+struct Settings {
+  nats::Settings nats;
+  std::string name;
+  // These two count only when the cluster is made.
+  std::size_t partitions = 0, copies = 0;
+
+  [[nodiscard]] bool is_on() const { return !nats.urls.empty(); }
+};
+
+}  // namespace slicegate::cluster

@@ -1,0 +1,20 @@
+// Moves a stopped daemon's data into a new cluster.
+#pragma once
+
+#include "server/cluster/settings.h"
+
+namespace slicegate::daemon {
+
+struct MigrateReport {
+  std::uint64_t devices, messages;
+  Path set_aside;  // where the folder's data now lies
+};
+
+// Afterwards the folder is a replica's. If it throws, it can be run again.
+MigrateReport migrate(const Path& data, const Path& sealing_key_file,
+                      const cluster::Settings& settings);
+
+// Throws Error unless NATS can be reached, and has no such cluster yet.
+void require_vacant(const cluster::Settings& settings);
+
+}  // namespace slicegate::daemon

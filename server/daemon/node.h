@@ -1,0 +1,32 @@
+// What the daemon serves from: its own folder, or a cluster.
+#pragma once
+
+#include "server/daemon/data_folder.h"
+#include "server/daemon/options.h"
+#include "server/rpc/parts.h"
+
+namespace slicegate::daemon {
+
+class Node {
+ public:
+  virtual ~Node() = default;
+
+  virtual pipeline::Core& core() = 0;
+  virtual const journal::Feed& feed() = 0;
+  virtual rpc::Parts parts(const telemetry::Monitor& monitor) = 0;
+};
+
+// Both throw Error.
+std::unique_ptr<Node> open_single(DataFolder& folder, const Options& options,
+                                  const crypto::Planner& planner);
+// It waits for NATS for as long as `pause` returns true, and then returns null.
+std::unique_ptr<Node> join_cluster(DataFolder& folder, const Options& options,
+                                   const crypto::Planner& planner,
+                                   const std::function<bool(Duration)>& pause);
+
+inline void adopt_bootstrap_token(keystore::Tokens& tokens, const Options& options) {
+  if (options.bootstrap_token_file.empty()) return;
+  tokens.adopt("bootstrap", read_token(options.bootstrap_token_file));
+}
+
+}  // namespace slicegate::daemon

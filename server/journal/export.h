@@ -1,0 +1,33 @@
+// Sends any journal as the files of a FileJournal, without storing them. Everything throws Error.
+#pragma once
+
+#include "server/journal/feed.h"
+#include "server/journal/sealed_record.h"
+#include "util/data_files.h"
+
+namespace slicegate::journal {
+
+class Export {
+ public:
+  Export(const SecretKey& key, data_files::SendPiece send) : key_(key), send_(std::move(send)) {}
+
+  void add_checkpoint(Sequence covers, const std::function<void(const VisitRecord&)>& read);
+  void add_consumers(const Consumers& consumers);
+  // All that it holds now. Retention must leave it alone from the checkpoint on.
+  void add_segments(const Log& log);
+
+ private:
+  void start_file(std::string name, FileKind kind, Sequence first, Time time);
+  void send_record(Sequence first);
+  void send_copy(Sequence first, const RecordView& view);
+
+  const SecretKey key_;
+  const data_files::SendPiece send_;
+  Sequence covered_ = 0;
+  std::string name_;
+  FileHeader header_{};
+  std::uint64_t file_bytes_ = 0;
+  Record record_;
+};
+
+}  // namespace slicegate::journal

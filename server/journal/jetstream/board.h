@@ -1,0 +1,44 @@
+// The cluster's small values by name, and this replica's copy of them. Safe to use from any thread.
+#pragma once
+
+#include <map>
+
+#include "server/journal/jetstream/store.h"
+#include "util/packing.h"
+
+namespace slicegate::journal {
+
+struct Notice {
+  Revision revision = 0;  // 0 if there is none
+  Bytes text;
+
+  // What its text starts with, or zeros.
+  template <Packable T>
+  [[nodiscard]] T as() const {
+    return text.empty() ? T{} : Unpacker(text).take<T>();
+  }
+};
+
+class Board {
+ public:
+  explicit Board(const Store& store) : state_(store.state) {}
+
+  // These three throw Error. After the first two, the copy has all that was posted before the call.
+  void sync();
+  void post(const std::string& name, ByteView text, std::optional<Revision> guard = std::nullopt);
+  // From the stream and this copy, unless it is newer. Other copies do not hear of it.
+  void take_down(const std::string& name, Revision revision);
+  void forget(const std::string& name);
+
+  [[nodiscard]] Notice get(const std::string& name) const;
+  // By the rest of their names.
+  [[nodiscard]] std::map<std::string, Notice> list(const std::string& prefix) const;
+
+ private:
+  const SealedStream& state_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Notice> notices_;
+  std::atomic<Revision> seen_ = 0;
+};
+
+}  // namespace slicegate::journal

@@ -1,0 +1,194 @@
+#include "server/journal/jetstream/partition_journal.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "util/log.h"
+
+namespace slicegate::journal {
+namespace {
+
+// A checkpoint bounds the time to take over. These keep its cost a small part of the journal's.
+constexpr std::uint64_t kLeastTailWeight = 4 << 20;
+constexpr std::uint64_t kWeightPerCheckpoint = 4;
+
+constexpr std::size_t kTailsKept = 256, kRecordsPerRead = 1024;
+// For another writer's record to land.
+constexpr auto kPause = std::chrono::milliseconds(5);
+
+}  // namespace
+
+class PartitionJournal::SubjectReader final : public Reader {
+ public:
+  SubjectReader(const PartitionJournal& log, Sequence position)
+      : log_(log), position_(position), at_(log.tail_by(position)) {}
+
+  void read(const VisitRecord& visit) override {
+    if (position_ >= log_.tail().end) return;
+    if (position_ < at_.end) report_overtaken();
+    std::vector<nats::Stored> found =
+        log_.store_.journal->read(log_.subject_, at_.revision + 1, kRecordsPerRead);
+    if (found.empty()) report_gap();
+    for (nats::Stored& stored : found) {
+      const auto [view, tail] = open_record(log_.store_, stored);
+      if (view.first != at_.end) report_gap();
+      if (tail.end > position_) visit(view);
+      position_ = std::max(position_, (at_ = tail).end);
+    }
+  }
+
+  [[nodiscard]] Sequence position() const override { return position_; }
+
+  std::uint64_t skip_dropped() override {
+    const Tail covered = log_.covered();
+    if (covered.end <= position_) return 0;
+    at_ = covered;
+    return covered.end - std::exchange(position_, covered.end);
+  }
+
+ private:
+  [[noreturn]] void report_overtaken() const {
+    throw Error(Fault::conflict, "partition {} has a newer checkpoint", log_.subject_);
+  }
+
+  [[noreturn]] void report_gap() const {
+    log_.board_.sync();
+    if (log_.covered().revision > at_.revision) report_overtaken();
+    log_.store_.journal.report_damage(at_.revision, "is not followed by its partition's next");
+  }
+
+  const PartitionJournal& log_;
+  Sequence position_;
+  Tail at_;
+};
+
+PartitionJournal::PartitionJournal(const Store& store, Board& board, std::string subject,
+                                   Links links)
+    : store_(store),
+      board_(board),
+      subject_(std::move(subject)),
+      checkpoint_name_(Checkpoint::name_of(subject_)),
+      links_(std::move(links)) {
+  board_.sync();
+  reread();
+}
+
+void PartitionJournal::reread() {
+  // Or a subject that someone has emptied would pass for a new one.
+  const Revision known = std::max(covered().revision, tail().revision);
+  const Tail found = read_tail(store_, subject_);
+  if (found.revision < known) store_.journal.report_damage(known, "is missing");
+  remember(found);
+  is_unsure_ = false;
+}
+
+void PartitionJournal::find_end() {
+  const std::lock_guard lock(writing_mutex_);
+  try {
+    if (is_unsure_) {
+      reread();
+      if (tail().revision == found_.revision) std::this_thread::sleep_for(kPause), reread();
+    }
+  } catch (const Error& error) {
+    fail(error);
+    throw;
+  }
+  found_ = tail();
+  found_.keys = links_.await_keys(found_.keys);
+}
+
+void PartitionJournal::append(Record& record) {
+  const std::lock_guard lock(writing_mutex_);
+  found_ = write(found_, {0, record.count(), record.time(), record.entries()});
+  has_appended_ = true;
+}
+
+Tail PartitionJournal::write(const Tail& after, const RecordView& record) {
+  try {
+    const Tail written = put_record(store_, subject_, after, record);
+    remember(written);
+    if (!writable_.exchange(true)) log(Level::info, "partition {} can be written again", subject_);
+    return written;
+  } catch (const Error& error) {
+    fail(error);
+    throw;
+  }
+}
+
+void PartitionJournal::fail(const Error& error) {
+  is_unsure_ = true;
+  if (error.fault() == Fault::conflict || !writable_.exchange(false)) return;
+  log(Level::error, "{}; frames of partition {} get storage_failed until it can be written",
+      error.what(), subject_);
+}
+
+void PartitionJournal::remember(const Tail& tail) {
+  const std::lock_guard lock(mutex_);
+  if (tail.revision <= tails_.back().revision) return;
+  tails_.push_back(tail);
+  if (tails_.size() > kTailsKept) tails_.pop_front();
+}
+
+Tail PartitionJournal::tail() const {
+  const std::lock_guard lock(mutex_);
+  return tails_.back();
+}
+
+Tail PartitionJournal::tail_by(Sequence position) const {
+  const Tail checkpoint = covered();
+  const std::lock_guard lock(mutex_);
+  const auto after = std::ranges::upper_bound(tails_, position, {}, &Tail::end);
+  const bool is_later = after != tails_.begin() && (after - 1)->revision > checkpoint.revision;
+  return is_later ? *(after - 1) : checkpoint;
+}
+
+Extent PartitionJournal::extent() const {
+  const Tail begin = covered(), end = tail();
+  return {begin.end, end.end, end.weight - std::min(begin.weight, end.weight)};
+}
+
+std::unique_ptr<Reader> PartitionJournal::read_from(Sequence position) const {
+  return std::make_unique<SubjectReader>(*this, position);
+}
+
+void PartitionJournal::write_checkpoint(Sequence covers, const std::function<void(Record&)>& fill) {
+  board_.sync();
+  const Notice before = board_.get(checkpoint_name_);
+  const Checkpoint old = Checkpoint::from(before);
+  Checkpoint checkpoint{tail_by(covers)};
+  if (checkpoint.covers.revision <= old.covers.revision) return;
+  for (Record record; record.start({}), fill(record), record.count() > 0;) {
+    checkpoint.add(store_, subject_, record.count(), record.entries());
+  }
+  try {
+    board_.post(checkpoint_name_, checkpoint.text(), before.revision);
+  } catch (const Error& error) {
+    if (error.fault() == Fault::conflict) return;  // another replica has written one meanwhile
+    throw;
+  }
+  // The old one stays, for a replica that is reading it.
+  if (!old.pieces.empty()) store_.bulk->purge(checkpoint_name_, old.pieces.front());
+}
+
+Sequence PartitionJournal::read_checkpoint(const VisitRecord& visit) const {
+  return journal::read_checkpoint(store_, board_, subject_, visit);
+}
+
+bool PartitionJournal::wants_checkpoint(std::uint64_t size_bytes) const {
+  const Revision expired = links_.expired();
+  return (expired > 0 && covered().revision <= expired && tail().revision > expired) ||
+         extent().bytes > std::max(kLeastTailWeight, kWeightPerCheckpoint * size_bytes);
+}
+
+void PartitionJournal::tend(std::uint64_t) {
+  const std::lock_guard lock(writing_mutex_);
+  if (std::exchange(has_appended_, false) && writable_) return;
+  if (is_unsure_ || store_.journal->next(subject_, tail().revision + 1)) reread();
+  // A partition's last record is never removed, so a quiet one moves out of retention's way.
+  const Revision expired = links_.expired();
+  if (!writable_ || (expired > 0 && tail().revision <= expired)) {
+    write(tail(), {.time = system_time()});
+  }
+}
+
+}  // namespace slicegate::journal

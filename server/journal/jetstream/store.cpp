@@ -1,0 +1,42 @@
+#include "server/journal/jetstream/store.h"
+
+#include <algorithm>
+
+#include "util/error.h"
+
+namespace slicegate::journal {
+
+Revision SealedStream::put(const std::string& subject, ByteView head, ByteView body,
+                           std::optional<Revision> guard, nats::Headers headers) const {
+  const std::size_t size = head.size() + body.size() + SecretKey::kOverheadBytes;
+  const auto memory = std::make_unique_for_overwrite<std::uint8_t[]>(size);
+  const std::span box(memory.get(), size);
+  std::ranges::copy(body, std::ranges::copy(head, SecretKey::text_of(box).begin()).out);
+  key_.seal(box, as_bytes(subject));
+  return stream_.put(subject, box, guard, std::move(headers));
+}
+
+ByteView SealedStream::open(nats::Stored& stored) const {
+  if (!key_.open(stored.data, as_bytes(stored.subject))) {
+    report_damage(stored.revision, "fails its check");
+  }
+  return SecretKey::text_of(stored.data);
+}
+
+Bytes SealedStream::get(const std::string& subject, Revision revision) const {
+  std::vector<nats::Stored> found = stream_.read(subject, revision, 1);
+  if (found.empty() || found.front().revision != revision) {
+    throw Error(Fault::not_found, "NATS stream {} no longer has message {}", stream_.name(),
+                revision);
+  }
+  const ByteView text = open(found.front());
+  return {text.begin(), text.end()};
+}
+
+void SealedStream::report_damage(Revision revision, std::string_view what) const {
+  throw Error(Fault::damaged,
+              "NATS stream {} is damaged: message {} {}; see \"Damage\" in docs/cluster.md",
+              stream_.name(), revision, what);
+}
+
+}  // namespace slicegate::journal

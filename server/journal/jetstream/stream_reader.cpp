@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "server/journal/jetstream/records.h"
+#include "server/journal/jetstream/stream_feed.h"
+
+namespace slicegate::journal {
+
+class StreamFeed::StreamReader final : public Reader {
+ public:
+  StreamReader(const StreamFeed& feed, Sequence position) : feed_(feed), position_(position) {
+    const std::vector<Mark> marks = marks_on(feed.board_);
+    at_ = *(std::ranges::upper_bound(marks.begin() + 1, marks.end(), position, {}, &Mark::end) - 1);
+    if (const Mark end = feed.tally_.end(); end.end == position) at_ = end;
+  }
+
+  void read(const VisitRecord& visit) override {
+    const Mark begin = feed_.begin();
+    if (position_ < begin.end || position_ >= feed_.tally_.end().end) return;
+    if (at_.revision < begin.revision) at_ = begin, ends_.clear();
+    const Store& store = feed_.store_;
+    std::vector<nats::Stored> found = store.journal->read("*", at_.revision + 1, kRecordsPerRead);
+    if (found.empty() || found.front().revision != at_.revision + 1) return explain_gap();
+    for (nats::Stored& stored : found) {
+      if (stored.revision != at_.revision + 1) return;
+      auto [view, tail] = open_record(store, stored);
+      Sequence& subject_end = ends_.try_emplace(stored.subject, view.first).first->second;
+      if (view.first != subject_end)
+        store.journal.report_damage(stored.revision, "is out of order");
+      view.first = at_.end;
+      if (view.first + view.count > position_) visit(view);
+      subject_end = tail.end;
+      at_ = {stored.revision, view.first + view.count};
+      position_ = std::max(position_, at_.end);
+    }
+  }
+
+  [[nodiscard]] Sequence position() const override { return position_; }
+
+  std::uint64_t skip_dropped() override {
+    const Sequence begin = std::max(position_, feed_.begin().end);
+    return begin - std::exchange(position_, begin);
+  }
+
+ private:
+  static constexpr std::size_t kRecordsPerRead = 1024;
+
+  void explain_gap() const {
+    feed_.board_.sync();
+    if (feed_.begin().revision > at_.revision) return;
+    feed_.store_.journal.report_damage(at_.revision + 1, "is missing");
+  }
+
+  const StreamFeed& feed_;
+  Sequence position_;
+  Mark at_{};                             // at or before the position, unless that has been dropped
+  std::map<std::string, Sequence> ends_;  // of each subject
+};
+
+std::unique_ptr<Reader> StreamFeed::read_from(Sequence position) const {
+  return std::make_unique<StreamReader>(*this, position);
+}
+
+}  // namespace slicegate::journal

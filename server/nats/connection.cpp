@@ -1,0 +1,254 @@
+#include "server/nats/connection.h"
+
+#include <nats/nats.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "util/error.h"
+#include "util/log.h"
+#include "util/text.h"
+
+namespace slicegate::nats {
+namespace {
+
+constexpr std::int64_t kLeastPayloadBytes = 1 << 20;
+constexpr int kBufferBytes = 256 << 10;
+
+std::int64_t millis(Duration time) { return time / std::chrono::milliseconds(1); }
+
+void check(natsStatus status) {
+  if (status != NATS_OK) throw Error(Fault::unavailable, "NATS: {}", natsStatus_GetText(status));
+}
+
+// The library's own words, without its file and line.
+std::string last_error(natsStatus status) {
+  const std::string_view text =
+      nats_GetLastError(nullptr) != nullptr ? nats_GetLastError(nullptr) : "";
+  const std::size_t place_end = text.find("): ");
+  if (place_end == text.npos) return natsStatus_GetText(status);
+  return printable(trim(text.substr(place_end + 3)));
+}
+
+void log_trouble(natsConnection* connection, natsSubscription*, natsStatus status, void*) {
+  const char* text = nullptr;
+  natsConnection_GetLastError(connection, &text);
+  log(Level::warning, "NATS: {}",
+      text != nullptr && *text != 0 ? text : natsStatus_GetText(status));
+}
+
+// The files are read at each dialling, so that renewed ones take effect.
+void load_files(const Settings& settings, natsOptions* options) {
+  const auto require = [](natsStatus status, const Path& file) {
+    if (status == NATS_OK) return;
+    throw Error(Fault::invalid, "cannot use {} for NATS: {}", file.string(), last_error(status));
+  };
+  const auto& [urls, credentials, ca, certificate, key] = settings;
+  if (certificate.empty() != key.empty()) {
+    throw Error(Fault::invalid, "give both --nats-cert and --nats-key, or neither");
+  }
+  if (!ca.empty() || !certificate.empty() ||
+      std::ranges::any_of(urls, [](const auto& url) { return url.starts_with("tls://"); })) {
+    check(natsOptions_SetSecure(options, true));
+  }
+  if (!ca.empty()) require(natsOptions_LoadCATrustedCertificates(options, ca.c_str()), ca);
+  if (!key.empty()) {
+    require(natsOptions_LoadCertificatesChain(options, certificate.c_str(), key.c_str()),
+            certificate);
+  }
+  if (credentials.empty()) return;
+  if (read_file(credentials).find("USER NKEY SEED") == std::string::npos) {
+    throw Error(Fault::invalid, "{} is not a NATS credentials file, with a user's JWT and seed",
+                credentials.string());
+  }
+  require(natsOptions_SetUserCredentialsFromFiles(options, credentials.c_str(), nullptr),
+          credentials);
+}
+
+std::shared_ptr<natsConnection> dial(const Settings& settings) {
+  natsOptions* options = nullptr;
+  check(natsOptions_Create(&options));
+  const std::unique_ptr<natsOptions, void (*)(natsOptions*)> owner(options, natsOptions_Destroy);
+  std::vector<const char*> urls;
+  std::string shown;
+  for (const std::string& url : settings.urls) {
+    urls.push_back(url.c_str());
+    shown += (shown.empty() ? "" : ",") + without_secrets(url);
+  }
+  check(natsOptions_SetServers(options, urls.data(), static_cast<int>(urls.size())));
+  check(natsOptions_SetName(options, "slicegate"));
+  check(natsOptions_SetAllowReconnect(options, false));
+  check(natsOptions_SetTimeout(options, millis(kPatience)));
+  check(natsOptions_SetWriteDeadline(options, millis(kPatience)));
+  check(natsOptions_SetSendAsap(options, true));
+  check(natsOptions_SetIOBufSize(options, kBufferBytes));
+  check(natsOptions_SetErrorHandler(options, log_trouble, nullptr));
+  load_files(settings, options);
+
+  natsConnection* handle = nullptr;
+  if (const natsStatus status = natsConnection_Connect(&handle, options); status != NATS_OK) {
+    const bool is_refusal = status == NATS_CONNECTION_AUTH_FAILED || status == NATS_SSL_ERROR ||
+                            status == NATS_SECURE_CONNECTION_WANTED ||
+                            status == NATS_SECURE_CONNECTION_REQUIRED || status == NATS_INVALID_ARG;
+    throw Error(is_refusal ? Fault::invalid : Fault::unavailable,
+                "cannot connect to NATS at {}: {}{}", shown, last_error(status),
+                is_refusal ? "; check the --nats options" : "");
+  }
+  std::shared_ptr<natsConnection> connection(handle, natsConnection_Destroy);
+  if (natsConnection_GetMaxPayload(handle) < kLeastPayloadBytes) {
+    throw Error(Fault::invalid, "NATS has max_payload {}; raise it to 1MB, which is its default",
+                natsConnection_GetMaxPayload(handle));
+  }
+  return connection;
+}
+
+}  // namespace
+
+std::vector<std::string> parse_urls(std::string_view text) {
+  std::vector<std::string> urls;
+  for (const auto part : std::views::split(text, ',')) {
+    const std::string_view url = trim({part.begin(), part.end()});
+    if (!(url.starts_with("nats://") || url.starts_with("tls://")) || url.ends_with('/')) {
+      throw Error(Fault::invalid,
+                  "write nats://HOST:PORT or tls://HOST:PORT, with commas between several");
+    }
+    urls.emplace_back(url);
+  }
+  return urls;
+}
+
+std::string without_secrets(std::string_view urls) {
+  std::string shown(urls);
+  for (std::size_t at = 0; (at = shown.find("://", at)) != shown.npos;) {
+    at += 3;
+    const std::size_t last = shown.rfind('@', shown.find("://", at));
+    if (last != shown.npos && last >= at) shown.replace(at, last - at, "***");
+  }
+  return shown;
+}
+
+Message::Message(natsMsg* handle) : handle_(handle, natsMsg_Destroy) {}
+
+std::string_view Message::subject() const { return natsMsg_GetSubject(handle_.get()); }
+
+ByteView Message::data() const {
+  return {reinterpret_cast<const std::uint8_t*>(natsMsg_GetData(handle_.get())),
+          static_cast<std::size_t>(natsMsg_GetDataLength(handle_.get()))};
+}
+
+std::string_view Message::header(const char* name) const {
+  const char* value = nullptr;
+  return natsMsgHeader_Get(handle_.get(), name, &value) == NATS_OK ? value : "";
+}
+
+std::uint64_t Message::number(const char* name) const {
+  return parse_number<std::uint64_t>(header(name)).value_or(0);
+}
+
+std::uint64_t Message::stream_sequence() const {
+  jsMsgMetaData* about = nullptr;
+  check(natsMsg_GetMetaData(&about, handle_.get()));
+  const std::uint64_t sequence = about->Sequence.Stream;
+  jsMsgMetaData_Destroy(about);
+  return sequence;
+}
+
+Inbox::Inbox(std::shared_ptr<natsConnection> connection)
+    : connection_(std::move(connection)), handle_(nullptr, natsSubscription_Destroy) {
+  natsInbox* name = nullptr;
+  check(natsInbox_Create(&name));
+  subject_ = name;
+  natsInbox_Destroy(name);
+  natsSubscription* handle = nullptr;
+  check(natsConnection_SubscribeSync(&handle, connection_.get(), subject_.c_str()));
+  handle_.reset(handle);
+}
+
+Message Inbox::next(Duration patience) {
+  natsMsg* message = nullptr;
+  const natsStatus status = natsSubscription_NextMsg(&message, handle_.get(), millis(patience));
+  if (status != NATS_TIMEOUT && status != NATS_NO_RESPONDERS) check(status);
+  return Message(message);
+}
+
+// Each subscription holds on to it, since the library ends them in its own time.
+struct Connection::Listener {
+  std::mutex mutex;
+  std::string subject;
+  Handler handler;
+};
+
+Connection::Connection(Settings settings)
+    : settings_(std::move(settings)),
+      listener_(std::make_shared<Listener>()),
+      listening_(nullptr, natsSubscription_Destroy),
+      link_(dial(settings_)) {}
+
+Connection::~Connection() { listening_.reset(); }
+
+std::shared_ptr<natsConnection> Connection::link() const {
+  const std::lock_guard lock(mutex_);
+  return link_;
+}
+
+void Connection::redial() {
+  const std::lock_guard dialling(dialling_mutex_);
+  std::shared_ptr<natsConnection> other = dial(settings_);
+  if (listening_) subscribe(other.get());
+  {
+    const std::lock_guard lock(mutex_);
+    link_.swap(other);
+  }
+  natsConnection_Close(other.get());
+}
+
+bool Connection::is_closed() const { return natsConnection_IsClosed(link().get()); }
+
+void Connection::publish(const std::string& subject, ByteView data, const std::string& reply_to) {
+  const int size = static_cast<int>(data.size());
+  check(reply_to.empty() ? natsConnection_Publish(link().get(), subject.c_str(), data.data(), size)
+                         : natsConnection_PublishRequest(link().get(), subject.c_str(),
+                                                         reply_to.c_str(), data.data(), size));
+}
+
+Message Connection::request(const std::string& subject, ByteView data, const Headers& headers) {
+  natsMsg* handle = nullptr;
+  check(natsMsg_Create(&handle, subject.c_str(), nullptr, as_text(data).data(),
+                       static_cast<int>(data.size())));
+  const Message owner(handle);
+  for (const auto& [name, value] : headers) check(natsMsgHeader_Set(handle, name, value.c_str()));
+  natsMsg* reply = nullptr;
+  check(natsConnection_RequestMsg(&reply, link().get(), handle, millis(kPatience)));
+  return Message(reply);
+}
+
+void Connection::subscribe(natsConnection* connection) {
+  using Held = std::shared_ptr<Listener>;
+  const auto deliver = [](natsConnection*, natsSubscription*, natsMsg* handle, void* held) {
+    const Message message(handle);
+    Listener& listener = **static_cast<Held*>(held);
+    const std::lock_guard lock(listener.mutex);
+    if (listener.handler) listener.handler(message);
+  };
+  auto held = std::make_unique<Held>(listener_);
+  natsSubscription* handle = nullptr;
+  check(natsConnection_Subscribe(&handle, connection, listener_->subject.c_str(), deliver,
+                                 held.get()));
+  listening_.reset(handle);
+  check(natsSubscription_SetOnCompleteCB(
+      handle, [](void* done) { delete static_cast<Held*>(done); }, held.release()));
+}
+
+void Connection::listen(std::string subject, Handler handler) {
+  const std::lock_guard dialling(dialling_mutex_);
+  listener_->subject = std::move(subject);
+  listener_->handler = std::move(handler);
+  subscribe(link().get());
+}
+
+void Connection::stop_listening() {
+  const std::scoped_lock lock(dialling_mutex_, listener_->mutex);
+  listener_->handler = nullptr;
+}
+
+}  // namespace slicegate::nats

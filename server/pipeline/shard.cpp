@@ -1,0 +1,20 @@
+#include "server/pipeline/shard.h"
+
+namespace slicegate::pipeline {
+
+std::vector<Activity> Shard::activity(std::span<const KeyName> keys) {
+  std::vector<Activity> found;
+  found.reserve(keys.size());
+  const auto windows_lock = pipeline_.windows().read_lock();
+  const auto table_lock = table_.read_lock();
+  for (const auto& [id, version] : keys) {
+    const Slot slot = table_.slot_of(id, version);
+    found.push_back({pipeline_.windows().get(slot, id, version)});
+    if (slot != kNoSlot) found.back().refusal = pipeline_.refusals().last(slot);
+  }
+  return found;
+}
+
+Census Shard::census() const { return {table_.devices(), counters_.verdicts(), &counters_}; }
+
+}  // namespace slicegate::pipeline

@@ -1,0 +1,50 @@
+// The devices of one key table and one journal: a single daemon's whole fleet, or a partition.
+#pragma once
+
+#include "server/pipeline/core.h"
+#include "server/pipeline/pipeline.h"
+#include "server/pipeline/raw_calls.h"
+
+namespace slicegate::pipeline {
+
+class Shard final : public Core {
+ public:
+  Shard(keystore::Keystore& keystore, keystore::KeyTable& table, journal::Journal& journal,
+        const crypto::Planner& planner, Counters& counters, const Settings& settings)
+      : table_(table),
+        journal_(journal),
+        planner_(planner),
+        counters_(counters),
+        pipeline_(keystore, table, journal, planner, counters, settings),
+        raw_calls_(table, planner, counters, settings.workers) {}
+
+  void submit(std::span<const Arrival> arrivals, Sender& sender, Duration patience) override {
+    pipeline_.submit(arrivals, sender, patience);
+  }
+  [[nodiscard]] bool is_busy() override { return pipeline_.is_busy(); }
+  void drain() override { pipeline_.drain(); }
+
+  void run_raw(crypto::Direction direction, std::span<RawItem> items) override {
+    raw_calls_.run(direction, items);
+  }
+  [[nodiscard]] std::vector<Activity> activity(std::span<const KeyName> keys) override;
+  [[nodiscard]] std::vector<Inspection> inspect(ByteView datagram) override {
+    return pipeline::inspect(datagram, table_, pipeline_.windows(), planner_);
+  }
+  [[nodiscard]] std::vector<Refusal> refusals() override { return pipeline_.refusals().recent(); }
+  void settle(std::span<const frame::DeviceId>) override { pipeline_.keys_changed(); }
+
+  [[nodiscard]] bool is_current() const override { return true; }
+  [[nodiscard]] bool is_ready() const override { return journal_.is_writable(); }
+  [[nodiscard]] Census census() const override;
+
+ private:
+  const keystore::KeyTable& table_;
+  const journal::Journal& journal_;
+  const crypto::Planner& planner_;
+  const Counters& counters_;
+  Pipeline pipeline_;
+  RawCalls raw_calls_;
+};
+
+}  // namespace slicegate::pipeline
