@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shutil
 import tempfile
 import unittest
 from pathlib import Path
@@ -14,6 +15,8 @@ from commands import CHART, ROOT, Failed, run
 # These spare a render the seconds that making certificates takes.
 OWN_SECRETS = "sealingKey.existingSecret=k,bootstrapToken.existingSecret=t,tls.existingSecret=c"
 EXTRAS = "loadTest.enabled=true,serviceMonitor.enabled=true"
+CLUSTER = "replicas=3,daemon.retention-size=5GiB,nats.urls={nats://a,tls://b:4333}"
+NATS_FILES = "nats.credentialsSecret=user,nats.caSecret=authority,nats.clientSecret=client"
 
 REFUSALS = {
     "replicas=2": "do not share their keys or replay windows",
@@ -34,11 +37,19 @@ REFUSALS = {
     "tls.providedByMesh=true,tls.clientCaSecret=ca": "would do nothing",
     "tls.existingSecret=mine,tls.extraNames={a.example}": "only to the certificate",
     "tls.clientCaSecret=ca,loadTest.enabled=true": "set loadTest.clientSecret",
+    "nats.migrate=true": "migrate is for a cluster",
+    "daemon.cluster-name=east": "cluster-name is for a cluster",
+    "nats.urls={nats://a}": "set daemon.retention-size",
+    "nats.urls={a:4222}": "urls",
+    "nats.urls={nats://me:word@a}": "set nats.urlSecret",
+    f"{CLUSTER},nats.urlSecret=u": "not both",
+    f"{CLUSTER},persistence.existingClaim=mine": "move what it holds with nats.migrate",
+    f"{CLUSTER},disruptionBudget.maxUnavailable=0": "maxUnavailable",
 }
 
 
-def render(*values: str, release: str = "slicegate") -> dict[str, Any]:
-    text = run("helm", "template", release, CHART, *(f"--set={value}" for value in values))
+def render(*values: str, release: str = "slicegate", chart: Path = CHART) -> dict[str, Any]:
+    text = run("helm", "template", release, chart, *(f"--set={value}" for value in values))
     return {f"{o['kind']}/{o['metadata']['name']}": o for o in yaml.safe_load_all(text) if o}
 
 
@@ -82,9 +93,10 @@ class Chart(unittest.TestCase):
     def test_offers_every_option_of_the_daemon(self) -> None:
         schema = json.loads((CHART / "values.schema.json").read_text())
         offered = set(schema["properties"]["daemon"]["properties"])
-        set_by_chart = re.findall(
-            r"- --([a-z-]+)", (CHART / "templates/statefulset.yaml").read_text()
-        )
+        objects = render(OWN_SECRETS, CLUSTER, NATS_FILES, "tls.clientCaSecret=ca")
+        meshed = render("tls.providedByMesh=true")
+        arguments = [a for o in (objects, meshed) for a in pod_of(o)["containers"][0]["args"][1:]]
+        set_by_chart = [argument[2:].partition("=")[0] for argument in arguments]
         options = set(re.findall(r"(?m)^  --([a-z-]+)", run("slicegate", "serve", "--help")))
         self.assertEqual(offered.union(set_by_chart), options - {"data", "config", "print-config"})
 
@@ -93,9 +105,12 @@ class Chart(unittest.TestCase):
             "replicas=1",
             "tls.providedByMesh=true",
             f"{OWN_SECRETS},tls.clientCaSecret=ca,loadTest.clientSecret=client",
+            f"{OWN_SECRETS},{CLUSTER},{NATS_FILES}",
+            f"{OWN_SECRETS},{CLUSTER},{NATS_FILES},nats.migrate=true",
         ):
             objects = render(EXTRAS, values)
-            for name in "StatefulSet/slicegate", "Job/slicegate-load-test":
+            daemon = "Job/slicegate-migrate" if "migrate" in values else "StatefulSet/slicegate"
+            for name in daemon, "Job/slicegate-load-test":
                 pod = pod_of(objects, name)
                 named = re.findall(r"=/secrets/(\S+)", " ".join(pod["containers"][0]["args"]))
                 sources = [s["secret"] for s in pod["volumes"][0]["projected"]["sources"]]
@@ -148,6 +163,80 @@ class Chart(unittest.TestCase):
     def test_names_fit_for_the_longest_release_name(self) -> None:
         for name in render(EXTRAS, release="r" * 53):
             self.assertLessEqual(len(name.split("/")[1]), 52 if "StatefulSet" in name else 63)
+
+
+class Cluster(unittest.TestCase):
+    objects: dict[str, Any]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.objects = render(OWN_SECRETS, CLUSTER, "daemon.cluster-partitions=64")
+
+    def test_the_daemon_takes_its_settings(self) -> None:
+        settings = daemon_settings(self.objects)
+        self.assertEqual(settings["nats-url"], "nats://a,tls://b:4333")
+        self.assertEqual(settings["cluster-partitions"], "64")
+        self.assertEqual(settings["retention-size"], "5GiB")
+
+    def test_replicas_claim_no_volume(self) -> None:
+        pods = self.objects["StatefulSet/slicegate"]["spec"]
+        self.assertEqual(pods["replicas"], 3)
+        self.assertNotIn("volumeClaimTemplates", pods)
+        self.assertIn({"name": "data", "emptyDir": {}}, pod_of(self.objects)["volumes"])
+
+    def test_services_and_budget_cover_every_replica(self) -> None:
+        labels = self.objects["StatefulSet/slicegate"]["spec"]["template"]["metadata"]["labels"]
+        for service in "udp", "grpc":
+            selector = self.objects[f"Service/slicegate-{service}"]["spec"]["selector"]
+            self.assertEqual(selector, labels)
+        budget = self.objects["PodDisruptionBudget/slicegate"]["spec"]
+        self.assertEqual((budget["maxUnavailable"], budget["selector"]["matchLabels"]), (1, labels))
+
+    def test_a_single_daemon_has_no_budget_no_way_out_and_one_pod_in_service(self) -> None:
+        objects = render(OWN_SECRETS)
+        self.assertNotIn("PodDisruptionBudget/slicegate", objects)
+        self.assertEqual(objects["NetworkPolicy/slicegate"]["spec"]["egress"], [])
+        self.assertIn("slicegate-0", objects["Service/slicegate-udp"]["spec"]["selector"].values())
+
+    def test_the_budget_can_be_a_share_or_left_out(self) -> None:
+        name = "PodDisruptionBudget/slicegate"
+        share = render(OWN_SECRETS, CLUSTER, "disruptionBudget.maxUnavailable=25%")
+        self.assertEqual(share[name]["spec"]["maxUnavailable"], "25%")
+        self.assertNotIn(name, render(OWN_SECRETS, CLUSTER, "disruptionBudget.enabled=false"))
+
+    def test_replicas_may_reach_dns_and_nats(self) -> None:
+        dns, nats = self.objects["NetworkPolicy/slicegate"]["spec"]["egress"]
+        self.assertIn({"port": 53, "protocol": "UDP"}, dns["ports"])
+        self.assertEqual(nats, {"ports": [{"port": n, "protocol": "TCP"} for n in (4222, 4333)]})
+
+        values = "natsOnlyTo[0].ipBlock.cidr=192.0.2.0/24", "egress[0].ports[0].port=15012"
+        objects = render(OWN_SECRETS, CLUSTER, *(f"networkPolicy.{value}" for value in values))
+        _, nats, mesh = objects["NetworkPolicy/slicegate"]["spec"]["egress"]
+        self.assertEqual(nats["to"], [{"ipBlock": {"cidr": "192.0.2.0/24"}}])
+        self.assertEqual(mesh, {"ports": [{"port": 15012}]})
+
+    def test_migration_runs_in_place_of_the_daemon_and_on_its_claim(self) -> None:
+        moving = "nats.migrate=true,nats.urlSecret=u,daemon.retention-size=1GB,daemon.nats-copies=1"
+        for given, claim in ("", "data-slicegate-0"), ("mine", "mine"):
+            objects = render(OWN_SECRETS, moving, f"persistence.existingClaim={given}")
+            self.assertNotIn("StatefulSet/slicegate", objects)
+            pod = pod_of(objects, "Job/slicegate-migrate")
+            self.assertEqual(pod["volumes"][1]["persistentVolumeClaim"]["claimName"], claim)
+            [container] = pod["containers"]
+            self.assertIn("--nats-copies=1", container["args"])
+            url = {"secretKeyRef": {"name": "u", "key": "url"}}
+            self.assertIn({"name": "SLICEGATE_NATS_URL", "valueFrom": url}, container["env"])
+
+    def test_renders_alike_from_the_values_of_a_release_that_knew_no_cluster(self) -> None:
+        """`helm upgrade --reuse-values` takes even the defaults from the old release."""
+        with tempfile.TemporaryDirectory() as folder:
+            chart = Path(shutil.copytree(CHART, f"{folder}/chart"))
+            old = yaml.safe_load((chart / "values.yaml").read_text())
+            del old["nats"], old["disruptionBudget"]
+            del old["networkPolicy"]["natsPorts"], old["networkPolicy"]["natsOnlyTo"]
+            (chart / "values.yaml").write_text(json.dumps(old))
+            for values in OWN_SECRETS, f"{OWN_SECRETS},{CLUSTER}":
+                self.assertEqual(render(values, chart=chart), render(values))
 
 
 if __name__ == "__main__":

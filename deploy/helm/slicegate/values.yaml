@@ -6,11 +6,33 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# 1, or 0 to stop the daemon. Two would not share replay windows, so more is refused.
+# 0 stops the daemon. More than 1 needs NATS, through which replicas share their replay windows.
 replicas: 1
 
+# Give urls or urlSecret to run as a cluster, on your NATS 2.11 or later, with JetStream and
+# `sync_interval: always`. Also set daemon.retention-size; see docs/kubernetes.md.
+nats:
+  # Such as [nats://nats.nats.svc:4222].
+  urls: []
+  # For URLs that hold a password or token: a Secret with "url", which has commas between them.
+  urlSecret: ""
+  # A Secret with "nats.creds", a user's JWT and seed.
+  credentialsSecret: ""
+  # A Secret with "ca.crt": use TLS, and trust that authority.
+  caSecret: ""
+  # A Secret with "tls.crt" and "tls.key", for servers that ask for a certificate.
+  clientSecret: ""
+  # In place of the daemon, run a Job that moves its volume's data into a new cluster.
+  migrate: false
+
+# Only for a cluster.
+disruptionBudget:
+  enabled: true
+  # How many replicas may be evicted at once: a number, or a share such as 25%.
+  maxUnavailable: 1
+
 # Options of `slicegate serve`, without their dashes. The chart sets the paths and the addresses,
-# and retention-size is half of persistence.size unless you give it.
+# and a single daemon's retention-size is half of persistence.size unless you give it.
 daemon:
   # Clusters share hardware, where lookup tables can leak keys through the cache.
   constant-time: true
@@ -22,6 +44,7 @@ daemon:
 # "[::]" takes IPv6 as well.
 listenAddress: 0.0.0.0
 
+# Only for a single daemon.
 persistence:
   # Kubernetes fixes these at the first install.
   size: 20Gi
@@ -71,7 +94,7 @@ resources:
 seccompProfile:
   type: RuntimeDefault
 
-# How long the daemon may take to answer what it has taken in, and write a checkpoint.
+# How long the daemon may take to answer what it has taken in, hand over, and write a checkpoint.
 stopSeconds: 60
 
 networkPolicy:
@@ -85,7 +108,11 @@ networkPolicy:
     - podSelector: {}
   metricsFrom:
     - podSelector: {}
-  # The daemon opens no connections, but a mesh's sidecar does.
+  # A cluster may reach DNS, and NATS on these ports and those of nats.urls.
+  natsPorts: [4222]
+  # Peers to which those ports are confined, if any.
+  natsOnlyTo: []
+  # The daemon opens no other connections, but a mesh's sidecar does.
   egress: []
 
 # For the Prometheus Operator. Admit its namespace in networkPolicy.metricsFrom.
@@ -114,7 +141,7 @@ loadTest:
 podAnnotations: {}
 podLabels: {}
 priorityClassName: ""
-nodeSelector:
-  kubernetes.io/arch: amd64
+nodeSelector: {}
 tolerations: []
+# If this is empty, replicas prefer different nodes.
 affinity: {}

@@ -9,7 +9,15 @@ spec:
     matchLabels:
       {{- include "slicegate.selector" (list . "daemon") | nindent 6 }}
   policyTypes: [Ingress, Egress]
+  {{- if include "slicegate.cluster" . }}
+  egress:
+    {{- include "slicegate.natsEgress" . | trim | nindent 4 }}
+    {{- range $policy.egress }}
+    - {{ toJson . }}
+    {{- end }}
+  {{- else }}
   egress: {{ toJson $policy.egress }}
+  {{- end }}
   ingress:
     {{- /* To Kubernetes a rule with no peers admits everyone, so such a rule is left out. */}}
     {{- with $policy.udpFrom }}

@@ -1,7 +1,28 @@
 {{/* Values that are well formed and cannot work. A schema could not say why. */}}
 {{- $tls := .Values.tls }}
+{{- $nats := .Values.nats | default dict }}
+{{- if include "slicegate.cluster" . }}
+{{- if and $nats.urls $nats.urlSecret }}
+{{- fail "set nats.urls or nats.urlSecret, not both" }}
+{{- end }}
+{{- if contains "@" (join "," $nats.urls) }}
+{{- fail "a password or token in nats.urls would show in the pod's arguments: put the URLs in a Secret, and set nats.urlSecret" }}
+{{- end }}
+{{- if not (get .Values.daemon "retention-size") }}
+{{- fail "with NATS, set daemon.retention-size to fit each NATS server's storage" }}
+{{- end }}
+{{- if and .Values.persistence.existingClaim (not $nats.migrate) }}
+{{- fail "replicas keep no data in persistence.existingClaim: move what it holds with nats.migrate, and then unset it" }}
+{{- end }}
+{{- else }}
 {{- if gt (int .Values.replicas) 1 }}
-{{- fail "replicas must be 0 or 1: daemons do not share their keys or replay windows, so a second would accept the frames that the first had already taken" }}
+{{- fail "more than one replica needs nats.urls or nats.urlSecret: without NATS, daemons do not share their keys or replay windows, so a second would accept the frames that the first had already taken" }}
+{{- end }}
+{{- range $name, $value := merge (pick .Values.daemon "cluster-name" "cluster-partitions" "nats-copies") $nats }}
+{{- if $value }}
+{{- fail (printf "%s is for a cluster, and needs nats.urls or nats.urlSecret" $name) }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- if and (eq (toString .Values.daemon.engine) "table") (get .Values.daemon "constant-time") }}
 {{- fail "daemon.engine=table is not constant-time: choose another, or set daemon.constant-time=false" }}

@@ -14,8 +14,10 @@ spec:
   {{- end }}
   selector:
     {{- include "slicegate.selector" (list $ "daemon") | nindent 4 }}
+    {{- if not (include "slicegate.cluster" $) }}
     # A second pod, from `kubectl scale`, would have no devices and must get no traffic.
     statefulset.kubernetes.io/pod-name: {{ include "slicegate.name" $ }}-0
+    {{- end }}
   ports:
     - name: {{ $name }}
       protocol: {{ eq $name "udp" | ternary "UDP" "TCP" }}
@@ -26,7 +28,7 @@ spec:
       {{- end }}
 ---
 {{- end }}
-# Reaches the pod even while it is not ready, as on a full disk.
+# Reaches a pod even while it is not ready, as on a full disk.
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,9 +1,15 @@
 {{- $daemon := list . "daemon" }}
 {{- $tls := .Values.tls }}
+{{- $cluster := include "slicegate.cluster" . }}
+{{- if not (.Values.nats).migrate }}
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   {{- include "slicegate.metadata" (list . "" "daemon") | nindent 2 }}
+  {{- with $cluster }}
+  annotations:
+    slicegate/cluster: {{ quote . }}
+  {{- end }}
 spec:
   replicas: {{ .Values.replicas }}
   serviceName: {{ include "slicegate.name" . }}-pods
@@ -18,7 +24,19 @@ spec:
       annotations: {{ toJson .Values.podAnnotations }}
     spec:
       {{- include "slicegate.pod" . | nindent 6 }}
+      {{- if and $cluster (not .Values.affinity) }}
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    {{- include "slicegate.selector" $daemon | nindent 20 }}
+      {{- else }}
       affinity: {{ toJson .Values.affinity }}
+      {{- end }}
       {{- with .Values.priorityClassName }}
       priorityClassName: {{ quote . }}
       {{- end }}
@@ -42,18 +60,20 @@ spec:
             {{- if $tls.clientCaSecret }}
             - --tls-client-ca=/secrets/client-ca.crt
             {{- end }}
+            {{- if $cluster }}
+            {{- include "slicegate.natsFlags" . | trim | nindent 12 }}
+            {{- end }}
             {{- if not (hasKey .Values.daemon "retention-size") }}
             - --retention-size={{ include "slicegate.halfOfVolume" . }}
             {{- end }}
             {{- include "slicegate.flags" .Values.daemon | trim | nindent 12 }}
           env:
-            # Below the volume's root, so that the daemon makes it, private to its owner.
-            - {name: SLICEGATE_DATA, value: /data/slicegate}
+            {{- include "slicegate.environment" . | nindent 12 }}
           ports:
             - {name: udp, containerPort: 5790, protocol: UDP}
             - {name: grpc, containerPort: 5791, protocol: TCP}
             - {name: metrics, containerPort: 5792, protocol: TCP}
-          # /healthz answers during a long start too, and on a full disk, which no restart mends.
+          # /healthz answers during a long start, on a full disk and without NATS: no restart mends those.
           livenessProbe:
             httpGet: {path: /healthz, port: metrics}
             timeoutSeconds: 5
@@ -82,7 +102,12 @@ spec:
               {{- with $tls.clientCaSecret }}
               {{- include "slicegate.secretFile" (list . "ca.crt" "client-ca.crt") | nindent 14 }}
               {{- end }}
-  {{- if .Values.persistence.existingClaim }}
+  {{- if $cluster }}
+              {{- include "slicegate.natsFiles" . | trim | nindent 14 }}
+        # Only a cache, which each start rebuilds from NATS.
+        - name: data
+          emptyDir: {}
+  {{- else if .Values.persistence.existingClaim }}
         - name: data
           persistentVolumeClaim: {claimName: {{ quote .Values.persistence.existingClaim }}}
   {{- else }}
@@ -97,3 +122,4 @@ spec:
         resources:
           requests: {storage: {{ .Values.persistence.size }}}
   {{- end }}
+{{- end }}
