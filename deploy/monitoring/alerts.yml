@@ -1,24 +1,42 @@
 # Prometheus alert rules. Each `runbook` names its entry in the manual.
+# A job is one fleet: a daemon, or the replicas of one cluster.
 groups:
   - name: slicegate
     rules:
       - alert: SlicegateDown
-        expr: up{job=~".*slicegate.*"} == 0 or absent(up{job=~".*slicegate.*"})
+        expr: max by (job) (up{job=~".*slicegate.*"}) == 0 or absent(up{job=~".*slicegate.*"})
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: 'Prometheus cannot scrape {{ or $labels.instance "any Slicegate" }}.'
+          summary: 'Prometheus cannot scrape {{ or $labels.job "any Slicegate" }}.'
           runbook: docs/monitoring.md#slicegatedown
 
-      # The history is the job's, since a restart zeroes the counter and may rename the instance.
+      - alert: SlicegateReplicaDown
+        expr: up{job=~".*slicegate.*"} == 0 and on (job) up == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Prometheus cannot scrape the replica {{ $labels.instance }}."
+          runbook: docs/monitoring.md#slicegatereplicadown
+
+      # A takeover leaves them unserved for seconds.
+      - alert: SlicegatePartitionsUnserved
+        expr: max by (job) (slicegate_cluster_unserved_partitions) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "No replica of {{ $labels.job }} serves {{ $value }} of its partitions."
+          runbook: docs/monitoring.md#slicegatepartitionsunserved
+
+      # Of the whole job: a replica may get no traffic, and a restart zeroes its counter.
       - alert: SlicegateIngestSilent
         expr: |
-          sum without (verdict) (rate(slicegate_frames_total{verdict="accepted"}[5m])) == 0
+          sum by (job) (rate(slicegate_frames_total{verdict="accepted"}[5m])) == 0
           and on (job) max_over_time(slicegate_frames_total{verdict="accepted"}[7d]) > 0
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} has accepted no frame for 15 minutes."
+          summary: "{{ $labels.job }} has accepted no frame for 15 minutes."
           runbook: docs/monitoring.md#slicegateingestsilent
 
       - alert: SlicegateBadTags
@@ -55,9 +73,13 @@ groups:
           runbook: docs/monitoring.md#slicegateoverloaded
 
       # A daemon that is stopping is not ready either, but not for a minute.
+      # In a cluster, each takeover and each election in NATS fails some seconds' frames.
       - alert: SlicegateStorageFailing
         expr: |
           sum without (verdict) (increase(slicegate_frames_total{verdict="storage_failed"}[5m])) > 0
+            unless slicegate_cluster_replicas
+          or sum without (verdict) (rate(slicegate_frames_total{verdict="storage_failed"}[5m]))
+            / sum without (verdict) (rate(slicegate_frames_total[5m])) > 0.05
           or slicegate_ready == 0
         for: 1m
         labels: {severity: critical}
@@ -66,11 +88,12 @@ groups:
           runbook: docs/monitoring.md#slicegatestoragefailing
 
       # Measured against what arrives, so that one threshold fits a fleet of any size.
+      # Each replica reports the whole lag, but only the frames that it received.
       - alert: SlicegateConsumerLagging
         expr: |
-          slicegate_consumer_lag_messages
-          > ignoring (consumer, verdict) group_left ()
-          increase(slicegate_frames_total{verdict="accepted"}[15m])
+          max by (job, consumer) (slicegate_consumer_lag_messages)
+          > on (job) group_left ()
+          sum by (job) (increase(slicegate_frames_total{verdict="accepted"}[15m]))
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -79,8 +102,9 @@ groups:
 
       - alert: SlicegateConsumerMissedMessages
         expr: |
-          slicegate_consumer_lag_messages - ignoring (consumer) group_left () slicegate_journal_messages
-          > 0
+          max by (job, consumer) (
+            slicegate_consumer_lag_messages - ignoring (consumer) group_left () slicegate_journal_messages
+          ) > 0
         for: 2m
         labels: {severity: critical}
         annotations:

@@ -1,4 +1,4 @@
-# For `promtool test rules`. Instance "a" is in trouble, and the others are not.
+# For `promtool test rules`. Instance or job "a" is in trouble, and the others are not.
 # Each test lists all that fires, so a false alarm of another rule fails it too.
 rule_files: [../../../deploy/monitoring/alerts.yml]
 
@@ -6,14 +6,51 @@ tests:
   - name: an outage, but not a restart or another job's outage
     interval: 1m
     input_series:
-      - {series: 'up{job="slicegate", instance="a"}', values: 1 0x9}
+      - {series: 'up{job="slicegate-a", instance="a"}', values: 1 0x9}
       - {series: 'up{job="slicegate", instance="restarted"}', values: 1 1 0 1x9}
       - {series: 'up{job="node", instance="other"}', values: 0x9}
     promql_expr_test:
-      - {expr: &firing 'sum by (alertname, instance, consumer) (ALERTS{alertstate="firing"})', eval_time: 2m}
+      - {expr: &firing 'sum by (alertname, job, instance, consumer) (ALERTS{alertstate="firing"})', eval_time: 2m}
       - expr: *firing
         eval_time: 3m
-        exp_samples: [{labels: '{alertname="SlicegateDown", instance="a"}', value: 1}]
+        exp_samples: [{labels: '{alertname="SlicegateDown", job="slicegate-a"}', value: 1}]
+
+  - name: a replica that stays away, but not one that is replaced, and then the whole cluster
+    interval: 1m
+    input_series:
+      - {series: 'up{job="slicegate", instance="a"}', values: 1 0x20}
+      - {series: 'up{job="slicegate", instance="replaced"}', values: 1 0x3 1x4 0x10}
+      - {series: 'up{job="slicegate", instance="b"}', values: 1x9 0x10}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m}
+      - expr: *firing
+        eval_time: 6m
+        exp_samples: [{labels: '{alertname="SlicegateReplicaDown", job="slicegate", instance="a"}', value: 1}]
+      - expr: *firing
+        eval_time: 12m
+        exp_samples: [{labels: '{alertname="SlicegateDown", job="slicegate"}', value: 1}]
+
+  - name: unserved partitions raise one alert for the cluster, but a takeover raises none
+    interval: 1m
+    input_series:
+      - &up {series: 'up{job="slicegate"}', values: 1x200}
+      - {series: 'slicegate_cluster_unserved_partitions{job="a", instance="1"}', values: 0 5x3 0x3}
+      - {series: 'slicegate_cluster_unserved_partitions{job="a", instance="2"}', values: 0 5x3 0x3}
+      - {series: 'slicegate_cluster_unserved_partitions{job="takeover"}', values: 0 5 0x6}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m}
+      - expr: *firing
+        eval_time: 2m
+        exp_samples: [{labels: '{alertname="SlicegatePartitionsUnserved", job="a"}', value: 1}]
+      - {expr: *firing, eval_time: 5m}
+    alert_rule_test:
+      - alertname: SlicegatePartitionsUnserved
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: a}
+            exp_annotations:
+              summary: No replica of a serves 5 of its partitions.
+              runbook: docs/monitoring.md#slicegatepartitionsunserved
 
   - name: no target at all
     interval: 1m
@@ -26,21 +63,23 @@ tests:
               summary: Prometheus cannot scrape any Slicegate.
               runbook: docs/monitoring.md#slicegatedown
 
-  - name: silence outlasts a restart under a new name, and a daemon that never had frames is quiet
+  - name: silence outlasts a restart under a new name, but an unused daemon or an idle replica is no news
     interval: 1m
     input_series:
-      - &up {series: 'up{job="slicegate"}', values: 1x200}
-      - {series: 'slicegate_frames_total{job="x", instance="a", verdict="accepted"}', values: 0+60x10 600x19 stale}
-      - {series: 'slicegate_frames_total{job="x", instance="a2", verdict="accepted"}', values: _x31 0x29 1+1x20}
+      - *up
+      - {series: 'slicegate_frames_total{job="a", instance="a", verdict="accepted"}', values: 0+60x10 600x19 stale}
+      - {series: 'slicegate_frames_total{job="a", instance="a2", verdict="accepted"}', values: _x31 0x29 1+1x20}
       - {series: 'slicegate_frames_total{job="y", instance="raw", verdict="accepted"}', values: 0x90}
+      - {series: 'slicegate_frames_total{job="z", instance="busy", verdict="accepted"}', values: 0+60x90}
+      - {series: 'slicegate_frames_total{job="z", instance="idle", verdict="accepted"}', values: 0x90}
     promql_expr_test:
       - {expr: *firing, eval_time: 23m}
       - expr: *firing
         eval_time: 25m
-        exp_samples: [{labels: '{alertname="SlicegateIngestSilent", instance="a"}', value: 1}]
+        exp_samples: [{labels: '{alertname="SlicegateIngestSilent", job="a"}', value: 1}]
       - expr: *firing
         eval_time: 55m
-        exp_samples: [{labels: '{alertname="SlicegateIngestSilent", instance="a2"}', value: 1}]
+        exp_samples: [{labels: '{alertname="SlicegateIngestSilent", job="a"}', value: 1}]
       - {expr: *firing, eval_time: 63m}
 
   - name: many bad tags, but not a small share or a handful
@@ -100,24 +139,42 @@ tests:
       - {expr: *firing, eval_time: 11m, exp_samples: *failing}
       - {expr: *firing, eval_time: 17m}
 
-  - name: a stuck consumer lags and then misses messages, but not one that stays five minutes behind
+  - name: a replica that fails many frames, but not one that fails a few in a takeover
     interval: 1m
     input_series:
       - *up
-      - {series: 'slicegate_frames_total{instance="a", verdict="accepted"}', values: 0+100x70}
-      - {series: 'slicegate_journal_messages{instance="a"}', values: 0+100x50 5000x20}
-      - {series: 'slicegate_consumer_lag_messages{instance="a", consumer="stuck"}', values: 0+100x60 0x9}
-      - {series: 'slicegate_consumer_lag_messages{instance="a", consumer="steady"}', values: 0+100x5 500x65}
+      - {series: 'slicegate_cluster_replicas{instance="a"}', values: 3x9}
+      - {series: 'slicegate_frames_total{instance="a", verdict="accepted"}', values: 0+900x9}
+      - {series: 'slicegate_frames_total{instance="a", verdict="storage_failed"}', values: 0+100x9}
+      - {series: 'slicegate_cluster_replicas{instance="b"}', values: 3x9}
+      - {series: 'slicegate_frames_total{instance="b", verdict="accepted"}', values: 0+1000x9}
+      - {series: 'slicegate_frames_total{instance="b", verdict="storage_failed"}', values: 0x4 100x4}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 7m, exp_samples: *failing}
+
+  - name: a stuck consumer lags and then misses messages, but not one that stays ten minutes behind
+    interval: 1m
+    input_series:
+      - *up
+      # Two replicas, of which one receives a tenth of the frames.
+      - {series: 'slicegate_frames_total{job="a", instance="1", verdict="accepted"}', values: 0+90x70}
+      - {series: 'slicegate_frames_total{job="a", instance="2", verdict="accepted"}', values: 0+10x70}
+      - {series: 'slicegate_journal_messages{job="a", instance="1"}', values: &kept 0+100x50 5000x20}
+      - {series: 'slicegate_journal_messages{job="a", instance="2"}', values: *kept}
+      - {series: 'slicegate_consumer_lag_messages{job="a", instance="1", consumer="stuck"}', values: &stuck 0+100x60 0x9}
+      - {series: 'slicegate_consumer_lag_messages{job="a", instance="2", consumer="stuck"}', values: *stuck}
+      - {series: 'slicegate_consumer_lag_messages{job="a", instance="1", consumer="steady"}', values: &steady 0+100x10 1000x60}
+      - {series: 'slicegate_consumer_lag_messages{job="a", instance="2", consumer="steady"}', values: *steady}
     promql_expr_test:
       - {expr: *firing, eval_time: 29m}
       - expr: *firing
         eval_time: 50m
-        exp_samples: [&lagging {labels: '{alertname="SlicegateConsumerLagging", instance="a", consumer="stuck"}', value: 1}]
+        exp_samples: [&lagging {labels: '{alertname="SlicegateConsumerLagging", job="a", consumer="stuck"}', value: 1}]
       - expr: *firing
         eval_time: 53m
         exp_samples:
           - *lagging
-          - {labels: '{alertname="SlicegateConsumerMissedMessages", instance="a", consumer="stuck"}', value: 1}
+          - {labels: '{alertname="SlicegateConsumerMissedMessages", job="a", consumer="stuck"}', value: 1}
       - {expr: *firing, eval_time: 62m}
 
   - name: a disk fills and then is low, but not a roomy or a steady one

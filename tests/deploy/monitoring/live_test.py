@@ -11,18 +11,13 @@ import unittest
 from contextlib import ExitStack
 from pathlib import Path
 
-from stack import MONITORING, ROOT, Daemon, Prometheus, wait_for
+from stack import MONITORING, ROOT, Daemon, Prometheus, start_replicas, wait_for
+
+DASHBOARD = json.loads((MONITORING / "dashboard.json").read_text())
 
 
 class LiveTest(unittest.TestCase):
-    def start(self, *options: str) -> None:
-        """The daemon has traffic, and a consumer that stops, before Prometheus first looks."""
-        cleanup = self.enterContext(ExitStack())
-        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        self.daemon = Daemon(cleanup, folder, *options)
-        self.daemon.load()
-        self.daemon.run("slicegate tail --consumer billing --limit 1")
-        self.prometheus = Prometheus(cleanup, folder, self.daemon)
+    prometheus: Prometheus
 
     def raised(self) -> set[str]:
         """Pending alerts count: alerts_test.yml covers how long each waits."""
@@ -34,32 +29,16 @@ class LiveTest(unittest.TestCase):
     def await_alert(self, alert: str) -> None:
         wait_for(alert, lambda: alert in self.raised())
 
-    def test_every_query_of_the_dashboard_has_data(self) -> None:
-        self.start()
+
+class SingleDaemon(LiveTest):
+    def start(self, *options: str) -> None:
+        """The daemon has traffic, and a consumer that stops, before Prometheus first looks."""
+        cleanup = self.enterContext(ExitStack())
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        self.daemon = Daemon(cleanup, folder, *options)
         self.daemon.load()
-        self.daemon.load("--transport decrypt --seed 2")
-        dashboard = json.loads((MONITORING / "dashboard.json").read_text())
-        values = {"__rate_interval": "1m"}
-
-        def fill(query: str) -> str:
-            return re.sub(r"\$(\w+)", lambda variable: values[variable[1]], query)
-
-        for variable in dashboard["templating"]["list"]:
-            if variable["type"] == "query":
-                selector, label = variable["query"].removeprefix("label_values(")[:-1].split(", ")
-                match = {"match[]": fill(selector)}
-                [values[variable["name"]]] = self.prometheus.get(f"label/{label}/values", **match)
-
-        wait_for("the load", lambda: self.prometheus.query("slicegate_raw_items_total > 0"))
-        for panel in dashboard["panels"]:
-            for target in panel["targets"]:
-                with self.subTest(target["expr"]):
-                    result = self.prometheus.query(fill(target["expr"]))
-                    self.assertTrue(result)
-                    legend = set(re.findall(r"{{(\w+)}}", target.get("legendFormat", "")))
-                    for series in result:
-                        self.assertTrue(math.isfinite(float(series["value"][1])))
-                        self.assertLessEqual(legend, set(series["metric"]))
+        self.daemon.run("slicegate tail --consumer billing --limit 1")
+        self.prometheus = Prometheus(cleanup, folder, self.daemon)
 
     def test_real_trouble_raises_its_alert(self) -> None:
         self.start("--udp-buffer=256KiB")
@@ -93,8 +72,54 @@ class LiveTest(unittest.TestCase):
         self.start("--retention-age=8s")
         self.await_alert("ConsumerMissedMessages")
 
+
+class TwoReplicas(LiveTest):
+    replicas: list[Daemon]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cleanup = cls.enterClassContext(ExitStack())
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        cls.replicas = first, _ = start_replicas(cleanup, folder, 2)
+        cls.prometheus = Prometheus(cleanup, folder, *cls.replicas)
+        first.load()
+        first.run("slicegate tail --consumer billing --limit 1")
+        first.load("--transport decrypt")
+
+    def test_every_query_of_the_dashboard_has_data_and_counts_the_fleet_once(self) -> None:
+        values = {"__rate_interval": "1m"}
+
+        def fill(query: str) -> str:
+            return re.sub(r"\$(\w+)", lambda variable: values[variable[1]], query)
+
+        for variable in DASHBOARD["templating"]["list"]:
+            if variable["type"] == "query":
+                selector, label = variable["query"].removeprefix("label_values(")[:-1].split(", ")
+                match = {"match[]": fill(selector)}
+                found = self.prometheus.get(f"label/{label}/values", **match)
+                values[variable["name"]] = "|".join(found)
+
+        wait_for("the load", lambda: self.prometheus.query("slicegate_raw_items_total > 0"))
+        devices = self.replicas[0].run("slicegate device list --json").count("\n")
+        wait_for("the count", lambda: self.prometheus.query(f"min(slicegate_devices) == {devices}"))
+        shown = {}
+        for panel in DASHBOARD["panels"]:
+            for target in panel["targets"]:
+                with self.subTest(target["expr"]):
+                    result = self.prometheus.query(fill(target["expr"]))
+                    self.assertTrue(result)
+                    shown[panel["title"], target["refId"]] = [s["value"][1] for s in result]
+                    legend = set(re.findall(r"{{(\w+)}}", target.get("legendFormat", "")))
+                    for series in result:
+                        self.assertTrue(math.isfinite(float(series["value"][1])))
+                        self.assertLessEqual(legend, set(series["metric"]))
+        self.assertEqual(shown["Devices", "A"], [str(devices)])
+        self.assertEqual(shown["Replicas", "A"], ["2"])
+        self.assertEqual(len(shown["Consumer lag", "A"]), 1)
+        self.assertEqual(len(shown["Disk", "A"]), 1)
+
     def test_every_rule_has_its_metrics_a_test_and_a_runbook_entry(self) -> None:
-        self.start()
+        wait_for("the consumer", lambda: self.prometheus.query("slicegate_consumer_lag_messages"))
         tests = Path(__file__).with_name("alerts_test.yml").read_text()
         runbook = (ROOT / "docs/monitoring.md").read_text()
         [group] = self.prometheus.get("rules")["groups"]
@@ -107,6 +132,12 @@ class LiveTest(unittest.TestCase):
                 self.assertEqual(link, f"docs/monitoring.md#{name.lower()}")
                 for selector in re.findall(r"\b(?:slicegate_\w+|up)(?:{.*?})?", rule["query"]):
                     self.assertTrue(self.prometheus.query(selector), selector)
+
+    def test_losing_a_replica_is_no_outage(self) -> None:
+        # It spoils the cluster, so its name sorts last.
+        self.replicas[1].process.kill()
+        self.await_alert("ReplicaDown")
+        self.assertFalse(self.raised() & {"Down", "IngestSilent"})
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""A real daemon and a real Prometheus that scrapes it, both on free ports of loopback."""
+"""Real daemons and a real Prometheus that scrapes them, all on free ports of loopback."""
 
 import json
 import re
+import secrets
 import subprocess
 import time
 import urllib.parse
@@ -36,6 +37,7 @@ def start(cleanup: ExitStack, log: Path, *command: str) -> subprocess.Popen[byte
 
 class Daemon:
     def __init__(self, cleanup: ExitStack, folder: Path, *options: str) -> None:
+        folder.mkdir(exist_ok=True)
         self.data = folder / "data"
         ports = [f"--{listener}={ANY_PORT}" for listener in ("udp", "grpc", "metrics")]
         command = ["slicegate", "serve", f"--data={self.data}", *ports, *options]
@@ -44,19 +46,29 @@ class Daemon:
         wait_for("the daemon", endpoints.exists)
         self.endpoints: dict[str, str] = json.loads(endpoints.read_text())
 
-    def run(self, command: str, check: bool = True) -> None:
+    def run(self, command: str, check: bool = True) -> str:
         words = [*command.split(), f"--data={self.data}"]
-        subprocess.run(words, check=check, stdout=subprocess.DEVNULL, timeout=60)
+        done = subprocess.run(words, check=check, stdout=subprocess.PIPE, text=True, timeout=60)
+        return done.stdout
 
     def load(self, options: str = "", check: bool = True) -> None:
         self.run(f"slicegate-loadgen --quiet --rate 1k --duration 1s --bundle 10 {options}", check)
 
 
+def start_replicas(cleanup: ExitStack, folder: Path, count: int) -> list[Daemon]:
+    log, key = folder / "nats.log", folder / "sealing.key"
+    key.write_text(secrets.token_hex(32))
+    start(cleanup, log, "nats-server", "-js", "-a", "127.0.0.1", "-p", "-1", "-sd", str(folder))
+    address = wait_for("NATS", lambda: re.search(r"connections on (\S+)", log.read_text()))[1]
+    options = f"--nats-url=nats://{address}", "--nats-copies=1", f"--sealing-key-file={key}"
+    return [Daemon(cleanup, folder / f"replica-{i}", *options) for i in range(count)]
+
+
 class Prometheus:
-    def __init__(self, cleanup: ExitStack, folder: Path, daemon: Daemon) -> None:
+    def __init__(self, cleanup: ExitStack, folder: Path, *daemons: Daemon) -> None:
         job = {
             "job_name": "slicegate",
-            "static_configs": [{"targets": [daemon.endpoints["metrics"]]}],
+            "static_configs": [{"targets": [daemon.endpoints["metrics"] for daemon in daemons]}],
         }
         settings = {
             "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
@@ -70,7 +82,8 @@ class Prometheus:
         wait_for("Prometheus", lambda: "Server is ready" in log.read_text())
         listening = r'"Listening on" address=(\S+)'
         self.address = wait_for("its port", lambda: re.search(listening, log.read_text()))[1]
-        wait_for("two scrapes", lambda: self.query("rate(slicegate_batches_total[1m])"))
+        rates = "rate(slicegate_batches_total[1m])"
+        wait_for("two scrapes of each", lambda: len(self.query(rates)) == len(daemons))
 
     def get(self, path: str, **parameters: str) -> Any:
         url = f"http://{self.address}/api/v1/{path}?{urllib.parse.urlencode(parameters)}"
