@@ -21,6 +21,7 @@ do_main_job "frames are decrypted and stored"
 manual() { zcat "$prefix/share/man/man1/$1.1.gz" | mandoc -Wwarning,stop -Tascii | sed 's/.\x08//g'; }
 expect "the man page has nested commands" "$(manual slicegate)" \
   "*slicegate device rotate*--grace TIME*Retire the old*slicegate token create*--role ROLE*"
+expect "the man page has the cluster" "$(manual slicegate)" "*slicegate migrate*--nats-url URLS*"
 expect "the load generator has a man page" "$(manual slicegate-loadgen)" "*--find-rate*Search*"
 
 # What bash offers for the last of these words.
@@ -33,6 +34,8 @@ offers() (
   echo "${COMPREPLY[*]}"
 )
 expect "commands complete" "$(offers slicegate de)" "device decrypt"
+expect "migrate completes" "$(offers slicegate mi) $(offers slicegate migrate --nats-u)" \
+  "migrate --nats-url"
 expect "nested commands complete" "$(offers slicegate device r)" "rotate retire"
 expect "options complete" "$(offers slicegate device rotate 01 --json --g)" "--grace"
 expect "choices complete" "$(offers slicegate serve --udp-backend '')" "auto io_uring recvmmsg"
