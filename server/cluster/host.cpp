@@ -71,8 +71,8 @@ void Host::load(const std::vector<Partition>& partitions) {
     served.needed_at = Steady::now();
     const std::lock_guard lock(mutex_);
     served_[partitions[i]] = loading[i];
+    has_new_keys_ = true;  // some may have come meanwhile
   });
-  has_new_keys_ = true;  // some may have come meanwhile
   log(Level::info, "took on {} in {}", count_of(partitions.size(), "partition"),
       format_duration(std::chrono::duration_cast<Duration>(Steady::now() - started)));
 }

@@ -5,6 +5,8 @@
 #include <fstream>
 #include <thread>
 
+#include "util/log.h"
+
 namespace slicegate::cluster {
 
 struct KeyLog::Head {
@@ -125,7 +127,12 @@ std::uint64_t KeyLog::latest() const { return board_.get(kHead).as<Head>().versi
 void KeyLog::catch_up() {
   if (applied_ >= latest()) return;
   const auto lock = vault_.lock();
-  apply(board_.get(kHead).as<Head>());
+  const journal::Notice notice = board_.get(kHead);
+  try {
+    apply(notice.as<Head>());
+  } catch (const Error& error) {
+    board_.rethrow(error, kHead, notice.revision);
+  }
 }
 
 void KeyLog::apply(const Head& head) {
@@ -228,6 +235,7 @@ void KeyLog::compact() {
   take_turn([&](const Head& head, Revision revision) {
     post_head(board_, view_of(with_snapshot(head, store_, vault_)), revision);
   });
+  log(Level::info, "stored a snapshot of the keystore");
 }
 
 }  // namespace slicegate::cluster

@@ -12,8 +12,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// For the others to take over before it goes anyway.
-constexpr auto kLongestFarewell = 10s;
+// For a load balancer to see that it is unready, and for the others to take over.
+constexpr auto kShortestFarewell = 4s, kLongestFarewell = 10s;
 constexpr std::size_t kFencesAtOnce = 8;
 
 // The partitions' threads are many, and loads are batches already.
@@ -44,9 +44,11 @@ Replica::Replica(Shared& shared, const std::string& cluster, const crypto::Plann
                       members_.look()->has_other(members_.self(), Report::changing_keys);
              }}),
       answering_("answers", std::max<std::size_t>(settings.workers, 2)),
-      reporting_("reports", Members::kInterval, [this] { report(); }),
-      following_keys_("key log", Members::kInterval, [this] { follow_keys(); }),
-      following_partitions_("partitions", Members::kInterval, [this] { follow_partitions(); }),
+      reporting_("reports", Members::kInterval, [this] { noting_damage(&Replica::report); }),
+      following_keys_("key log", Members::kInterval,
+                      [this] { noting_damage(&Replica::follow_keys); }),
+      following_partitions_("partitions", Members::kInterval,
+                            [this] { noting_damage(&Replica::follow_partitions); }),
       keeping_house_("retention", 1s, [this] { keep_house(); }),
       compacting_("snapshots", 10s,
                   [this] {
@@ -60,6 +62,15 @@ Replica::Replica(Shared& shared, const std::string& cluster, const crypto::Plann
           peers_, members_.self(), shared.charter.partitions, [this] { return servers(); },
           settings) {
   following_keys_.wake();
+}
+
+void Replica::noting_damage(void (Replica::*chore)()) {
+  try {
+    (this->*chore)();
+  } catch (const Error& error) {
+    if (error.fault() == Fault::damaged) damage_ = std::make_shared<Error>(error);
+    throw;
+  }
 }
 
 // A replica that cannot apply changes must not keep their calls waiting, so it falls silent.
@@ -207,6 +218,7 @@ void Replica::await_members(std::uint64_t keys) {
 }
 
 bool Replica::has_settled_in() const {
+  if (const auto damage = damage_.load()) throw Error(*damage);
   const auto view = members_.view();
   for (std::size_t i = 0; i < view->owners.size(); ++i) {
     const bool is_awaited =
@@ -231,19 +243,25 @@ pipeline::Census Replica::census() const {
           standing};
 }
 
-void Replica::drain() {
-  if (leaving_.exchange(true)) return;
+void Replica::take_leave() {
+  leaving_ = true;
   reporting_.wake();
-  router_.drain();
   const auto has_successor = [&] {
     return std::ranges::any_of(members_.view()->members, [&](const auto& member) {
       return member.first != members_.self() && (member.second.flags & Report::leaving) == 0;
     });
   };
-  const Steady::time_point deadline = Steady::now() + kLongestFarewell;
-  while (is_current() && has_successor() && !host_.served().empty() && Steady::now() < deadline) {
+  const Steady::time_point started = Steady::now();
+  while (is_current() && has_successor() &&
+         Steady::now() - started <
+             (host_.served().empty() ? kShortestFarewell : kLongestFarewell)) {
     std::this_thread::sleep_for(50ms);
   }
+}
+
+void Replica::drain() {
+  if (has_left_.exchange(true)) return;
+  router_.drain();
   for (Chore* chore : {&following_partitions_, &keeping_house_, &compacting_}) chore->stop();
   peers_.stop();
   answering_.stop();

@@ -21,8 +21,11 @@ class Replica final : public pipeline::Core {
           const pipeline::Settings& settings);
   ~Replica() override { drain(); }
 
-  // Whether it serves its share, and every partition has a replica.
+  // Whether it serves its share, and every partition has a replica. Throws Error if damage
+  // stands in the way.
   [[nodiscard]] bool has_settled_in() const;
+  // Hands its partitions over, while it still takes frames and calls.
+  void take_leave();
   // Applies every change to the keystore made so far.
   void catch_up() { shared_.board.sync(), keys_.catch_up(); }
   // Runs it while no replica applies retention.
@@ -33,7 +36,7 @@ class Replica final : public pipeline::Core {
     router_.submit(arrivals, sender, patience);
   }
   [[nodiscard]] bool is_busy() override { return router_.is_busy(); }
-  // It also hands its partitions over, and leaves.
+  // It also leaves the cluster.
   void drain() override;
 
   void run_raw(crypto::Direction direction, std::span<pipeline::RawItem> items) override;
@@ -55,6 +58,7 @@ class Replica final : public pipeline::Core {
   void await_members(std::uint64_t keys);
 
   // The chores.
+  void noting_damage(void (Replica::*chore)());
   void report();
   void follow_keys();
   void follow_partitions();
@@ -68,8 +72,9 @@ class Replica final : public pipeline::Core {
 
   std::atomic<std::uint64_t> keys_missed_ = 0;  // the version when its lease last began
   std::atomic<bool> keys_are_stuck_ = true;     // until the first have been fetched
-  std::atomic<bool> is_nudged_ = false, leaving_ = false;
+  std::atomic<bool> is_nudged_ = false, leaving_ = false, has_left_ = false;
   std::atomic<int> backups_ = 0;
+  std::atomic<std::shared_ptr<const Error>> damage_;
   Steady::time_point in_touch_at_ = Steady::now();
 
   Crew answering_;

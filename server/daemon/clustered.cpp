@@ -27,6 +27,7 @@ class Clustered final : public Node {
     replica_.settle({});
   }
 
+  void take_leave() override { replica_.take_leave(); }
   pipeline::Core& core() override { return replica_; }
   const journal::Feed& feed() override { return shared_.feed; }
 

@@ -154,6 +154,7 @@ void serve(const Options& options) {
   traffic.monitor.set_stopping();
   std::error_code ignored;
   fs::remove(endpoints, ignored);
+  node->take_leave();
 }
 
 }  // namespace slicegate::daemon

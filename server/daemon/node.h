@@ -11,6 +11,9 @@ class Node {
  public:
   virtual ~Node() = default;
 
+  // Before it stops taking traffic.
+  virtual void take_leave() {}
+
   virtual pipeline::Core& core() = 0;
   virtual const journal::Feed& feed() = 0;
   virtual rpc::Parts parts(const telemetry::Monitor& monitor) = 0;

@@ -37,6 +37,12 @@ void log_trouble(natsConnection* connection, natsSubscription*, natsStatus statu
       text != nullptr && *text != 0 ? text : natsStatus_GetText(status));
 }
 
+bool uses_tls(const Settings& settings) {
+  return !settings.ca.empty() || !settings.certificate.empty() ||
+         std::ranges::any_of(settings.urls,
+                             [](const auto& url) { return url.starts_with("tls://"); });
+}
+
 // The files are read at each dialling, so that renewed ones take effect.
 void load_files(const Settings& settings, natsOptions* options) {
   const auto require = [](natsStatus status, const Path& file) {
@@ -47,10 +53,7 @@ void load_files(const Settings& settings, natsOptions* options) {
   if (certificate.empty() != key.empty()) {
     throw Error(Fault::invalid, "give both --nats-cert and --nats-key, or neither");
   }
-  if (!ca.empty() || !certificate.empty() ||
-      std::ranges::any_of(urls, [](const auto& url) { return url.starts_with("tls://"); })) {
-    check(natsOptions_SetSecure(options, true));
-  }
+  check(natsOptions_SetSecure(options, uses_tls(settings)));
   if (!ca.empty()) require(natsOptions_LoadCATrustedCertificates(options, ca.c_str()), ca);
   if (!key.empty()) {
     require(natsOptions_LoadCertificatesChain(options, certificate.c_str(), key.c_str()),
@@ -87,12 +90,16 @@ std::shared_ptr<natsConnection> dial(const Settings& settings) {
 
   natsConnection* handle = nullptr;
   if (const natsStatus status = natsConnection_Connect(&handle, options); status != NATS_OK) {
-    const bool is_refusal = status == NATS_CONNECTION_AUTH_FAILED || status == NATS_SSL_ERROR ||
-                            status == NATS_SECURE_CONNECTION_WANTED ||
+    // In TLS 1.3 a server turns a client's certificate down only after the handshake.
+    const bool is_unknown = status == NATS_PROTOCOL_ERROR && uses_tls(settings);
+    const bool is_refusal = is_unknown || status == NATS_CONNECTION_AUTH_FAILED ||
+                            status == NATS_SSL_ERROR || status == NATS_SECURE_CONNECTION_WANTED ||
                             status == NATS_SECURE_CONNECTION_REQUIRED || status == NATS_INVALID_ARG;
-    throw Error(is_refusal ? Fault::invalid : Fault::unavailable,
-                "cannot connect to NATS at {}: {}{}", shown, last_error(status),
-                is_refusal ? "; check the --nats options" : "");
+    throw Error(
+        is_refusal ? Fault::invalid : Fault::unavailable, "cannot connect to NATS at {}: {}{}",
+        shown,
+        is_unknown ? "it hung up, perhaps for want of a client certificate" : last_error(status),
+        is_refusal ? "; check the --nats options" : "");
   }
   std::shared_ptr<natsConnection> connection(handle, natsConnection_Destroy);
   if (natsConnection_GetMaxPayload(handle) < kLeastPayloadBytes) {

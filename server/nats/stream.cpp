@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <sodium.h>
 
+#include <thread>
+
 #include "util/error.h"
 #include "util/text.h"
 
@@ -125,8 +127,18 @@ std::optional<Stored> Stream::next(const std::string& subject, Revision from) co
   return get({{"seq", from}, {"next_by_subj", prefix_ + subject}});
 }
 
-std::vector<Stored> Stream::read(const std::string& subject, Revision from,
-                                 std::size_t max_count) const {
+void Stream::await_leader(Revision known) const {
+  for (Duration pause = 1ms; last_revision() < known; pause *= 2) {
+    if (pause > kPatience) {
+      throw Error(Fault::unavailable, "NATS stream {} has not come as far as message {}", name_,
+                  known);
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+std::vector<Stored> Stream::read(const std::string& subject, Revision from, std::size_t max_count,
+                                 Revision known) const {
   std::vector<Stored> found;
   if (std::chrono::steady_clock::now() >= leader_only_until_.load()) {
     found = read_any_copy({{"seq", from},
@@ -135,7 +147,9 @@ std::vector<Stored> Stream::read(const std::string& subject, Revision from,
                            {"max_bytes", kReadBytes}});
   }
   if (!found.empty()) return found;
-  if (std::optional<Stored> one = next(subject, from)) found.push_back(std::move(*one));
+  std::optional<Stored> one = next(subject, from);
+  if (!one) await_leader(known), one = next(subject, from);
+  if (one) found.push_back(std::move(*one));
   return found;
 }
 

@@ -50,9 +50,13 @@ class Stream {
   [[nodiscard]] std::optional<Stored> last(const std::string& subject) const;
   [[nodiscard]] std::optional<Stored> next(const std::string& subject, Revision from) const;
 
-  // Up to a megabyte or so, from any copy. None only if the leader has none.
+  // For a revision that is known to have been stored. The leader may be a moment behind a copy, or
+  // be one that has not yet heard that it is deposed. Until this returns, "none" means nothing.
+  void await_leader(Revision known) const;
+
+  // Up to a megabyte or so, from any copy. None only if the leader has none, and has `known`.
   [[nodiscard]] std::vector<Stored> read(const std::string& subject, Revision from,
-                                         std::size_t max_count) const;
+                                         std::size_t max_count, Revision known) const;
 
   // The headers of every message from there on, and at each pause of `kPulse` a message with the
   // header Status. It ends in silence when its server does.

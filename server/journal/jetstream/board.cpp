@@ -32,6 +32,13 @@ void Board::forget(const std::string& name) {
   notices_.erase(name);
 }
 
+void Board::rethrow(const Error& error, const std::string& name, Revision revision) {
+  if (error.fault() != Fault::not_found) throw error;
+  sync();
+  if (get(name).revision != revision) throw Error(Fault::unavailable, "{}", error.what());
+  throw Error(Fault::damaged, "{}; see \"Damage\" in docs/cluster.md", error.what());
+}
+
 Notice Board::get(const std::string& name) const {
   const std::lock_guard lock(mutex_);
   const auto notice = notices_.find(name);

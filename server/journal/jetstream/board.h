@@ -4,6 +4,7 @@
 #include <map>
 
 #include "server/journal/jetstream/store.h"
+#include "util/error.h"
 #include "util/packing.h"
 
 namespace slicegate::journal {
@@ -29,6 +30,10 @@ class Board {
   // From the stream and this copy, unless it is newer. Other copies do not hear of it.
   void take_down(const std::string& name, Revision revision);
   void forget(const std::string& name);
+
+  // For an error in reading the pieces that a notice names. They may go only once it is replaced,
+  // so otherwise this throws it as damage.
+  [[noreturn]] void rethrow(const Error& error, const std::string& name, Revision revision);
 
   [[nodiscard]] Notice get(const std::string& name) const;
   // By the rest of their names.

@@ -26,8 +26,8 @@ class PartitionJournal::SubjectReader final : public Reader {
   void read(const VisitRecord& visit) override {
     if (position_ >= log_.tail().end) return;
     if (position_ < at_.end) report_overtaken();
-    std::vector<nats::Stored> found =
-        log_.store_.journal->read(log_.subject_, at_.revision + 1, kRecordsPerRead);
+    std::vector<nats::Stored> found = log_.store_.journal->read(
+        log_.subject_, at_.revision + 1, kRecordsPerRead, log_.tail().revision);
     if (found.empty()) report_gap();
     for (nats::Stored& stored : found) {
       const auto [view, tail] = open_record(log_.store_, stored);
@@ -76,7 +76,9 @@ PartitionJournal::PartitionJournal(const Store& store, Board& board, std::string
 void PartitionJournal::reread() {
   // Or a subject that someone has emptied would pass for a new one.
   const Revision known = std::max(covered().revision, tail().revision);
-  const Tail found = read_tail(store_, subject_);
+  Tail found = read_tail(store_, subject_);
+  if (found.revision < known)
+    store_.journal->await_leader(known), found = read_tail(store_, subject_);
   if (found.revision < known) store_.journal.report_damage(known, "is missing");
   remember(found);
   is_unsure_ = false;
@@ -183,11 +185,15 @@ bool PartitionJournal::wants_checkpoint(std::uint64_t size_bytes) const {
 void PartitionJournal::tend(std::uint64_t) {
   const std::lock_guard lock(writing_mutex_);
   if (std::exchange(has_appended_, false) && writable_) return;
-  if (is_unsure_ || store_.journal->next(subject_, tail().revision + 1)) reread();
-  // A partition's last record is never removed, so a quiet one moves out of retention's way.
-  const Revision expired = links_.expired();
-  if (!writable_ || (expired > 0 && tail().revision <= expired)) {
-    write(tail(), {.time = system_time()});
+  try {
+    if (is_unsure_ || store_.journal->next(subject_, tail().revision + 1)) reread();
+    // A partition's last record is never removed, so a quiet one moves out of retention's way.
+    const Revision expired = links_.expired();
+    if (!writable_ || (expired > 0 && tail().revision <= expired)) {
+      write(tail(), {.time = system_time()});
+    }
+  } catch (const Error& error) {
+    fail(error);
   }
 }
 

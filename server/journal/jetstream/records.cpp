@@ -62,14 +62,19 @@ void Checkpoint::add(const Store& store, const std::string& subject, std::uint32
   pieces.push_back(store.bulk.put(name_of(subject), view_of(count), entries, std::nullopt));
 }
 
-Sequence read_checkpoint(const Store& store, const Board& board, const std::string& subject,
+Sequence read_checkpoint(const Store& store, Board& board, const std::string& subject,
                          const VisitRecord& visit) {
   const std::string name = Checkpoint::name_of(subject);
-  const Checkpoint checkpoint = Checkpoint::from(board.get(name));
-  for (const Revision revision : checkpoint.pieces) {
-    const Bytes piece = store.bulk.get(name, revision);
-    Unpacker text(piece);
-    visit({.count = text.take<std::uint32_t>(), .entries = text.rest()});
+  const Notice notice = board.get(name);
+  const Checkpoint checkpoint = Checkpoint::from(notice);
+  try {
+    for (const Revision revision : checkpoint.pieces) {
+      const Bytes piece = store.bulk.get(name, revision);
+      Unpacker text(piece);
+      visit({.count = text.take<std::uint32_t>(), .entries = text.rest()});
+    }
+  } catch (const Error& error) {
+    board.rethrow(error, name, notice.revision);
   }
   return checkpoint.covers.end;
 }

@@ -46,7 +46,7 @@ struct Checkpoint {
 };
 
 // The one that the board shows. Returns what it covers.
-Sequence read_checkpoint(const Store& store, const Board& board, const std::string& subject,
+Sequence read_checkpoint(const Store& store, Board& board, const std::string& subject,
                          const VisitRecord& visit);
 
 }  // namespace slicegate::journal

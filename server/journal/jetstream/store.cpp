@@ -24,7 +24,7 @@ ByteView SealedStream::open(nats::Stored& stored) const {
 }
 
 Bytes SealedStream::get(const std::string& subject, Revision revision) const {
-  std::vector<nats::Stored> found = stream_.read(subject, revision, 1);
+  std::vector<nats::Stored> found = stream_.read(subject, revision, 1, revision);
   if (found.empty() || found.front().revision != revision) {
     throw Error(Fault::not_found, "NATS stream {} no longer has message {}", stream_.name(),
                 revision);

@@ -18,7 +18,8 @@ class StreamFeed::StreamReader final : public Reader {
     if (position_ < begin.end || position_ >= feed_.tally_.end().end) return;
     if (at_.revision < begin.revision) at_ = begin, ends_.clear();
     const Store& store = feed_.store_;
-    std::vector<nats::Stored> found = store.journal->read("*", at_.revision + 1, kRecordsPerRead);
+    std::vector<nats::Stored> found =
+        store.journal->read("*", at_.revision + 1, kRecordsPerRead, at_.revision + 1);
     if (found.empty() || found.front().revision != at_.revision + 1) return explain_gap();
     for (nats::Stored& stored : found) {
       if (stored.revision != at_.revision + 1) return;
@@ -44,10 +45,15 @@ class StreamFeed::StreamReader final : public Reader {
  private:
   static constexpr std::size_t kRecordsPerRead = 1024;
 
+  // Only a later message at the leader proves a gap. Two servers may both lead for a moment.
   void explain_gap() const {
+    const SealedStream& stream = feed_.store_.journal;
+    const std::optional<nats::Stored> next = stream->next("*", at_.revision + 1);
+    if (!next) throw Error(Fault::unavailable, "NATS is changing its leader; call again");
+    if (next->revision == at_.revision + 1) return;
     feed_.board_.sync();
-    if (feed_.begin().revision > at_.revision) return;
-    feed_.store_.journal.report_damage(at_.revision + 1, "is missing");
+    if (feed_.begin().revision <= at_.revision)
+      stream.report_damage(at_.revision + 1, "is missing");
   }
 
   const StreamFeed& feed_;
