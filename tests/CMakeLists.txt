@@ -28,6 +28,7 @@ if(SLICEGATE_DAEMON)
   add_subdirectory(pipeline)
   add_subdirectory(fuzz)
   add_subdirectory(daemon)
+  add_subdirectory(cluster)
   unset(CMAKE_UNITY_BUILD)
 endif()
 

@@ -1,6 +1,19 @@
+slicegate_library(slicegate_test_gateway gateway.cpp)
+target_link_libraries(slicegate_test_gateway PUBLIC slicegate_client slicegate_test_daemon GTest::gmock)
+target_compile_definitions(slicegate_test_gateway PRIVATE SLICEGATE_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+
 slicegate_test(daemon_test
   SOURCES access_test.cpp api_test.cpp cipher_messages_test.cpp faults_test.cpp fleet_test.cpp
-          gateway.cpp loadgen_test.cpp messages_test.cpp released_test.cpp
-          startup_test.cpp storage_test.cpp udp_test.cpp
-  LIBRARIES slicegate_client slicegate_rpc slicegate_test_daemon)
+          loadgen_test.cpp messages_test.cpp released_test.cpp startup_test.cpp storage_test.cpp
+          udp_test.cpp
+  LIBRARIES slicegate_rpc slicegate_test_gateway)
 add_dependencies(daemon_test slicegate-loadgen)
+
+# What devices, apps and commands see must also hold of a replica; see tests/support/daemon.h.
+set(alike Access.* Api* FleetTest.* LoadgenTest.* MessagesTest.* *UdpTest.*)
+# These rest on the data folder, on one daemon's settings, or on an order across devices.
+set(single *RevokingAToken* *FailsIfAnAcknowledged* *RetentionSays* *TailStartsWhere*)
+string(REPLACE ";" ":" filter "${alike}-${single}")
+gtest_discover_tests(daemon_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX AsReplica.
+  TEST_FILTER ${filter}
+  PROPERTIES TIMEOUT 600 LABELS daemon_test ENVIRONMENT TEST_AS_REPLICA=1)

@@ -7,6 +7,7 @@
 #include "slicegate/v1/device.pb.h"
 #include "slicegate/v1/message.pb.h"
 #include "tests/daemon/gateway.h"
+#include "tests/support/certificate.h"
 
 namespace slicegate::test {
 namespace {
@@ -136,14 +137,7 @@ TEST(Access, TakesABootstrapToken) {
 
 class TlsTest : public testing::Test {
  protected:
-  // Self-signed, for loopback.
-  void make_certificate(const std::string& name) const {
-    ASSERT_EQ(run({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                   "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=" + name, "-addext",
-                   "subjectAltName=IP:127.0.0.1", "-keyout", key(name), "-out", certificate(name)})
-                  .status,
-              0);
-  }
+  void make_certificate(const std::string& name) const { const Certificate made(folder, name); }
   void SetUp() override {
     for (const char* name : {"server", "client", "other"}) make_certificate(name);
   }

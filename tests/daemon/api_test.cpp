@@ -16,7 +16,8 @@ class ApiTest : public testing::Test {
   // No request, however large, may take the daemon past this.
   static void cap_memory() {
     const rlimit cap{512 << 20, 512 << 20};
-    if (!kSanitized) setrlimit(RLIMIT_DATA, &cap);
+    // It counts stacks too, and a replica has threads for each partition.
+    if (!kSanitized && !kAsReplica) setrlimit(RLIMIT_DATA, &cap);
   }
 
   static v1::Item item(std::uint64_t id, v1::Mode mode, const Bytes& iv, const Bytes& data) {

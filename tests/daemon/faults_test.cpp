@@ -1,4 +1,3 @@
-#include <sched.h>
 #include <sys/mount.h>
 
 #include <csignal>
@@ -6,6 +5,7 @@
 
 #include "proto/frame/frame.h"
 #include "tests/daemon/gateway.h"
+#include "tests/support/namespaces.h"
 
 namespace slicegate::test {
 namespace {
@@ -76,16 +76,9 @@ TEST(Faults, AHundredKillsLoseNothingAcknowledgedAndDeliverNothingTwice) {
   EXPECT_EQ(delivered.size(), cursors.size());
 }
 
-// In a mount namespace of this process's own, so that nothing is left behind.
 bool mount_small_disk(const std::string& folder) {
-  if (unshare(CLONE_NEWNS) != 0) {
-    const std::string user = std::to_string(geteuid()), group = std::to_string(getegid());
-    if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0) return false;
-    std::ofstream("/proc/self/setgroups") << "deny";
-    std::ofstream("/proc/self/uid_map") << user + " " + user + " 1";
-    std::ofstream("/proc/self/gid_map") << group + " " + group + " 1";
-  }
-  return mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
+  return enter_namespace(CLONE_NEWNS) &&
+         mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
          mount("none", folder.c_str(), "tmpfs", 0, "size=2m") == 0;
 }
 

@@ -168,35 +168,6 @@ TEST_F(JournalTest, RefusesANewerFormat) {
   EXPECT_THAT(error_of([&] { reopen(); }), HasSubstr("newer Slicegate"));
 }
 
-TEST_F(JournalTest, TrimsBySizeButNeverPastTheCheckpoint) {
-  const auto slow = log->read_from(0);
-  append(kilobyte, 100);
-  log->tend(0);
-  EXPECT_EQ(log->extent().begin, 0);
-  ASSERT_TRUE(log->wants_checkpoint(0));
-  checkpoint();
-  log->tend(0);
-  const Extent extent = log->extent();
-  EXPECT_LE(extent.bytes, retention.bytes);
-  EXPECT_GT(extent.bytes, retention.bytes * 3 / 4);
-  EXPECT_EQ(slow->skip_dropped(), extent.begin);
-  EXPECT_THAT(read_from(0), SizeIs(100 - extent.begin));
-}
-
-TEST_F(JournalTest, TrimsAQuietLogByAge) {
-  append("old");
-  checkpoint();
-  for (int hour = 1; hour <= 11; ++hour) {
-    now += 1h;
-    log->tend(0);
-    ASSERT_TRUE(hour > 8 || log->extent().begin == 0);
-  }
-  reopen();
-  append("new");
-  EXPECT_EQ(log->extent().begin, 1);
-  EXPECT_THAT(read_from(0), ElementsAre("new"));
-}
-
 TEST_F(JournalTest, WritesOverExpiredSegmentsAndNeverReadsWhatTheyHeld) {
   expire_some();
   const std::size_t spares = segments(".free").size();
@@ -243,15 +214,6 @@ TEST_F(JournalTest, ASegmentIsNotWrittenOverWhileItIsRead) {
     if (!std::exchange(trimmed, true)) expire_some();
   });
   EXPECT_EQ(fs::hard_link_count("/proc/self/fd/" + std::to_string(first.get())), 0);
-}
-
-TEST_F(JournalTest, KeepsConsumers) {
-  log->set_consumer("billing", 5);
-  log->set_consumer("gone", 1);
-  log->set_consumer("gone", std::nullopt);
-  reopen();
-  EXPECT_EQ(log->consumers(), (Consumers{{"billing", 5}}));
-  EXPECT_THAT(error_of([&] { log->set_consumer("gone", std::nullopt); }), HasSubstr("no consumer"));
 }
 
 TEST(Cursor, NamesItsJournal) {

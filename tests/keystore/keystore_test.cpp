@@ -151,7 +151,10 @@ TEST_F(KeystoreTest, NoticesARowThatHasChangedOrGone) {
                              "UPDATE tokens SET roles = 16", "UPDATE tokens SET revoked_at = 1"}) {
     const Transaction undone(vault->database());
     vault->database().execute(change);
-    EXPECT_THAT(error_of([&] { Keystore{*vault}, Tokens{*vault}; }),
+    EXPECT_THAT(error_of([&] {
+                  KeyTable fresh;
+                  Keystore{*vault, &fresh}, Tokens{*vault};
+                }),
                 HasSubstr("keystore.db is damaged"))
         << change;
   }

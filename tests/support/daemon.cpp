@@ -1,18 +1,43 @@
 #include "tests/support/daemon.h"
 
-#include <unistd.h>
-
 #include <csignal>
 
-#include "util/files.h"
+#include "util/sealing.h"
 
 namespace slicegate::test {
 
+Arguments replica_options(const Nats& nats, const Folder& folder) {
+  const std::string key = folder / "cluster.key";
+  if (!std::filesystem::exists(key)) {
+    Bytes bytes(32);
+    fill_random(bytes);
+    folder.write("cluster.key", to_hex(bytes));
+  }
+  return {"--nats-url",         nats.urls(), "--nats-copies", std::to_string(nats.size()),
+          "--sealing-key-file", key};
+}
+
+struct Daemon::Company {
+  Folder folder;
+  Nats nats{loopback_machines(1)};
+  const Arguments options = replica_options(nats, folder);
+  Daemon other{{options}};
+};
+
+Daemon::Daemon(const Launch& launch) {
+  if (kAsReplica && std::ranges::count(launch.options, "--nats-url") == 0) {
+    company_ = std::make_unique<Company>();
+  }
+  start(launch);
+}
+
+Daemon::~Daemon() = default;
+
 Arguments Daemon::command(const Launch& launch) const {
-  return launch.wrapper +
-         Arguments{kSlicegate,    "serve",  "--data",      data(),      "--udp",
-                   "127.0.0.1:0", "--grpc", "127.0.0.1:0", "--metrics", "127.0.0.1:0"} +
-         launch.options;
+  const std::string any_port = launch.host + ":0";
+  return launch.wrapper + Arguments{kSlicegate, "serve",  "--data", data(),      "--udp",
+                                    any_port,   "--grpc", any_port, "--metrics", any_port} +
+         (company_ ? company_->options : Arguments()) + launch.options;
 }
 
 void Daemon::start(const Launch& launch) {
@@ -54,19 +79,6 @@ std::vector<nlohmann::json> Daemon::messages(const Arguments& options) const {
   const Exit exit = cli(Arguments{"tail", "--no-follow", "--json"} + options);
   if (exit.status != 0) throw std::runtime_error("tail failed: " + exit.err);
   return exit.json_lines();
-}
-
-Daemon::Page Daemon::get(const std::string& path) const {
-  const SocketAddress peer = Address::resolve(endpoint("metrics")).to_socket();
-  const Descriptor connection(socket(peer.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (connection.get() < 0 || connect(connection.get(), &peer.any, peer.size()) != 0)
-    throw std::runtime_error("cannot connect");
-  write_all(connection, "the metrics port", "GET " + path + " HTTP/1.0\r\n\r\n");
-  std::string text;
-  std::array<char, 4096> chunk;
-  for (ssize_t got = 0; (got = read(connection.get(), chunk.data(), chunk.size())) > 0;)
-    text.append(chunk.data(), got);
-  return {std::stoi(text.substr(text.find(' '))), text.substr(text.find("\r\n\r\n") + 4)};
 }
 
 double Daemon::metric(const std::string& series) const {

@@ -1,7 +1,7 @@
 // The real program, serving on loopback from a scratch folder.
 #pragma once
 
-#include "tests/support/process.h"
+#include "tests/support/nats.h"
 #include "util/address.h"
 
 namespace slicegate::test {
@@ -9,16 +9,25 @@ namespace slicegate::test {
 inline const std::string kSlicegate = SLICEGATE_BIN "/slicegate";
 inline const std::string kLoadgen = SLICEGATE_BIN "/slicegate-loadgen";
 
+// With this, a daemon that is given no cluster gets its own, in which another replica serves half
+// of the partitions.
+inline const bool kAsReplica = std::getenv("TEST_AS_REPLICA") != nullptr;
+
 struct Launch {
   Arguments options{};
   Arguments wrapper{};  // such as an emulator
   std::function<void()> prepare{};
+  std::string host = "127.0.0.1";
 };
+
+// What makes a daemon a replica there. The sealing key is kept in that folder.
+Arguments replica_options(const Nats& nats, const Folder& folder);
 
 class Daemon {
  public:
   // Throws, with its log, unless it becomes ready.
-  explicit Daemon(const Launch& launch = {}) { start(launch); }
+  explicit Daemon(const Launch& launch = {});
+  ~Daemon();
 
   void start(const Launch& launch = {});
   // For a start that should fail.
@@ -30,6 +39,7 @@ class Daemon {
   [[nodiscard]] std::string data() const { return scratch_ / "data"; }
   // "udp", "grpc" or "metrics".
   [[nodiscard]] std::string endpoint(const std::string& name) const { return endpoints_.at(name); }
+  [[nodiscard]] bool is_running() { return process_ && process_->is_running(); }
   [[nodiscard]] Process& process() { return *process_; }
 
   // `slicegate ARGUMENTS --data DIR`
@@ -39,11 +49,9 @@ class Daemon {
   // All that `tail` gives.
   [[nodiscard]] std::vector<nlohmann::json> messages(const Arguments& options = {}) const;
 
-  struct Page {
-    int status;
-    std::string body;
-  };
-  [[nodiscard]] Page get(const std::string& path) const;
+  [[nodiscard]] Page get(const std::string& path) const {
+    return get_page(endpoint("metrics"), path);
+  }
   // By its name with its labels. Throws if there is none.
   [[nodiscard]] double metric(const std::string& series) const;
   [[nodiscard]] double frames(const std::string& verdict) const {
@@ -51,8 +59,11 @@ class Daemon {
   }
 
  private:
+  struct Company;
+
   [[nodiscard]] Arguments command(const Launch& launch) const;
 
+  std::unique_ptr<Company> company_;
   Folder scratch_;
   std::optional<Process> process_;
   nlohmann::json endpoints_;

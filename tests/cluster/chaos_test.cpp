@@ -1,0 +1,113 @@
+// Three machines, each with a NATS server and a replica, and what goes wrong with them under load.
+// scripts/chaos runs more rounds.
+#include <csignal>
+
+#include "tests/cluster/network.h"
+#include "tests/cluster/traffic.h"
+#include "util/sealing.h"
+
+namespace slicegate::test {
+namespace {
+
+constexpr std::size_t kMachines = 3;
+
+class Chaos : public testing::Test {
+ protected:
+  void begin(std::vector<Machine> machines) {
+    cluster = std::make_unique<Cluster>(std::move(machines));
+    while (cluster->replicas.size() < kMachines) cluster->add();
+    cluster->await_balance();
+    traffic = std::make_unique<Traffic>(*cluster);
+    traffic->await_acknowledgements();
+  }
+
+  // Each on another machine, and at another moment of the replicas' reports.
+  void repeat(const std::function<void(std::size_t victim, std::size_t other)>& fault) {
+    const char* setting = std::getenv("CHAOS_ROUNDS");
+    for (int round = 0; round < (setting != nullptr ? std::stoi(setting) : 1); ++round) {
+      usleep(random_number() % 500'000);
+      fault(round % kMachines, (round + 1) % kMachines);
+      cluster->nats.await_health();
+      cluster->await_balance();
+      traffic->await_acknowledgements();
+      for (std::size_t i = 0; i < kMachines; ++i) traffic->attach(i);
+    }
+    traffic->check();
+    if (HasFailure()) std::cout << cluster->logs();
+  }
+
+  void report_outage(const char* cause) const {
+    const double seconds = traffic->await_acknowledgements();
+    std::cout << "every partition answered " << seconds << " s after " << cause << "\n";
+  }
+
+  std::unique_ptr<Network> network;
+  std::unique_ptr<Cluster> cluster;
+  std::unique_ptr<Traffic> traffic;
+};
+
+TEST_F(Chaos, AReplicaIsKilledAndLosesItsDisk) {
+  begin(loopback_machines(kMachines));
+  repeat([&](std::size_t victim, std::size_t other) {
+    (*cluster)[victim].kill();
+    report_outage("a replica was killed");
+    traffic->disable_one(other);
+    std::filesystem::remove_all((*cluster)[victim].data());
+    (*cluster)[victim].start(cluster->launch(victim));
+    traffic->attach(victim);
+  });
+}
+
+TEST_F(Chaos, TheNatsLeaderIsKilled) {
+  begin(loopback_machines(kMachines));
+  repeat([&](std::size_t, std::size_t other) {
+    const std::size_t leader = cluster->nats.leader_of("slicegate_journal");
+    cluster->nats.kill(leader);
+    report_outage("the NATS leader was killed");
+    traffic->disable_one(other);
+    cluster->nats.start(leader);
+  });
+}
+
+// It wakes with frames in its socket, and believes that it still owns its partitions.
+TEST_F(Chaos, AnOwnerFreezesAndReturns) {
+  begin(loopback_machines(kMachines));
+  repeat([&](std::size_t victim, std::size_t other) {
+    (*cluster)[victim].process().signal(SIGSTOP);
+    std::jthread timing([&] { report_outage("an owner froze"); });
+    for (std::size_t i = 0; i < 4; ++i) traffic->disable_one(other);
+    timing.join();
+    (*cluster)[victim].process().signal(SIGCONT);
+  });
+}
+
+TEST_F(Chaos, AMachineIsCutOff) {
+  if (!Network::enter()) GTEST_SKIP() << "this user may not make network namespaces";
+  network = std::make_unique<Network>(kMachines);
+  begin(network->machines());
+  repeat([&](std::size_t, std::size_t) {
+    const std::size_t victim = cluster->nats.leader_of("slicegate_journal");
+    network->cut_off(victim);
+    report_outage("the NATS leader's machine was cut off");
+    for (std::size_t i = 0; i < 4; ++i) traffic->disable_one((victim + 1) % kMachines);
+    EXPECT_EQ((*cluster)[victim].get("/readyz").status, 503);
+    network->reconnect(victim);
+  });
+}
+
+TEST_F(Chaos, ReplicasComeAndGo) {
+  begin(loopback_machines(kMachines));
+  Daemon& fourth = cluster->add();
+  traffic->attach(kMachines);
+  repeat([&](std::size_t victim, std::size_t other) {
+    EXPECT_EQ((*cluster)[victim].stop().status, 0);
+    report_outage("a replica left");
+    traffic->disable_one(other);
+    (*cluster)[victim].start(cluster->launch(victim));
+    traffic->attach(victim);
+  });
+  EXPECT_GT(fourth.frames("accepted"), 0);
+}
+
+}  // namespace
+}  // namespace slicegate::test

@@ -1,0 +1,16 @@
+// Fetches a page by HTTP.
+#pragma once
+
+#include <string>
+
+namespace slicegate::test {
+
+struct Page {
+  int status;
+  std::string body;
+};
+
+// From HOST:PORT. Throws if it cannot connect.
+Page get_page(const std::string& address, const std::string& path);
+
+}  // namespace slicegate::test
