@@ -22,6 +22,15 @@ def run(*words: str | Path, feed: str = "") -> str:
     return done.stdout
 
 
+def refused(reason: str, action: Callable[[], object]) -> None:
+    try:
+        action()
+    except Failed as error:
+        assert reason in str(error), error
+    else:
+        raise AssertionError(f"not refused with: {reason}")
+
+
 def json_lines(text: str) -> list[Any]:
     return [json.loads(line) for line in text.splitlines()]
 

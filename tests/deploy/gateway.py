@@ -6,26 +6,28 @@ import socket
 import threading
 import time
 
-from recording import Name, Recording, name_of
+from recording import ACK_BYTES, Name, Recording, split
 
-SOURCE_PORT = 40000
-TICK_SECONDS, RETRY_SECONDS, RETRIES_A_TICK = 0.01, 0.5, 20
+TICK_SECONDS, RETRIES_A_TICK = 0.01, 30
 
 
 class Gateway:
     """Sends a new frame each tick, and each frame again until it is acknowledged."""
 
-    def __init__(self, recording: Recording, service: tuple[str, int]) -> None:
+    RETRY_SECONDS = 0.5
+
+    def __init__(self, recording: Recording, service: tuple[str, int], source_port: int) -> None:
         self.sending_new = True
         self.wrong_acks = 0
         self._recording = recording
         self._unsent = iter(recording.frames)
         self._lock = threading.Lock()
         self._pending: dict[Name, float] = {}  # when each is due, earliest first
-        self._acknowledged: set[Name] = set()
+        self._first_sent: dict[Name, float] = {}
+        self._acknowledged: dict[Name, float] = {}  # when each first was
         self._ack_times: list[float] = []
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
-        self._socket.bind(("", SOURCE_PORT))
+        self._socket.bind(("", source_port))
         self._socket.connect(service)
         for job in self._send, self._receive:
             threading.Thread(target=job, daemon=True).start()
@@ -38,9 +40,15 @@ class Gateway:
         with self._lock:
             return set(self._pending)
 
-    def replay(self, names: set[Name]) -> None:
+    def replay(self) -> None:
         with self._lock:
-            self._pending |= dict.fromkeys(names, 0.0)
+            self._pending |= dict.fromkeys(self._acknowledged, 0.0)
+
+    def waits(self, since: float) -> list[float]:
+        """How long each frame that was new since then waited for its acknowledgement."""
+        with self._lock:
+            spans = ((self._first_sent[name], end) for name, end in self._acknowledged.items())
+            return [end - start for start, end in spans if start > since]
 
     def longest_silence(self, since: float) -> float:
         with self._lock:
@@ -56,24 +64,26 @@ class Gateway:
                 names = [name for name, due in oldest if due <= now]
                 if self.sending_new:
                     names.append(next(self._unsent))
+                    self._first_sent[names[-1]] = now
                 for name in names:
                     self._pending.pop(name, None)
-                    self._pending[name] = now + RETRY_SECONDS
-            for name in names:
+                    self._pending[name] = now + self.RETRY_SECONDS
+            if names:
                 with contextlib.suppress(OSError):  # ICMP errors, while no pod serves
-                    self._socket.send(self._recording.frames[name])
+                    self._socket.send(b"".join(self._recording.frames[name] for name in names))
 
     def _receive(self) -> None:
         while True:
             try:
-                ack = self._socket.recv(9000)
+                acks = split(self._socket.recv(9000), ACK_BYTES)
             except OSError:
                 continue
-            name = name_of(ack)
+            now = time.monotonic()
             with self._lock:
-                if ack != self._recording.acks.get(name):
-                    self.wrong_acks += 1
-                    continue
-                self._pending.pop(name, None)
-                self._acknowledged.add(name)
-                self._ack_times.append(time.monotonic())
+                for name, ack in acks.items():
+                    if ack != self._recording.acks.get(name):
+                        self.wrong_acks += 1
+                        continue
+                    self._pending.pop(name, None)
+                    self._acknowledged.setdefault(name, now)
+                self._ack_times.append(now)

@@ -9,6 +9,7 @@ from commands import json_lines, run, wait_for
 
 PAYLOAD_BYTES, ACK_BYTES = 16, 24
 FRAME_BYTES = ACK_BYTES + PAYLOAD_BYTES
+RATE = 25_000
 
 Name = tuple[str, int]  # a device's id and a counter
 
@@ -27,6 +28,13 @@ class Recording:
     frames: dict[Name, bytes]
     acks: dict[Name, bytes]
     payloads: dict[Name, str]
+
+    def divide(self, parts: int) -> list["Recording"]:
+        """By device, so that each device's frames stay in order."""
+        shares = [Recording({}, self.acks, self.payloads) for _ in range(parts)]
+        for name, frame in self.frames.items():
+            shares[int(name[0], 16) % parts].frames[name] = frame
+        return shares
 
 
 def record(keys: Path, data: Path, frames: int) -> Recording:
@@ -53,7 +61,7 @@ def relay(keys: Path, data: Path, frames: int) -> Recording:
         middle.settimeout(0.2)
         options = (
             f"--udp=127.0.0.1:{middle.getsockname()[1]} --gateways=1 --confirmed=100% --quiet "
-            f"--payload={PAYLOAD_BYTES} --bundle=200 --rate={frames // 4} --duration=4s"
+            f"--payload={PAYLOAD_BYTES} --bundle=200 --rate={RATE} --duration={frames // RATE}s"
         )
         command = ["slicegate-loadgen", f"--data={data}", f"--key-file={keys}", *options.split()]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as generator:

@@ -3,14 +3,16 @@
 import base64
 import json
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
-from commands import CHART, Failed, run, wait_for
+from commands import CHART, ROOT, Failed, run, wait_for
 
 NODE = os.environ["NODE"]
 UDP_PORT, GRPC_PORT = 30790, 30791
 POD = "slicegate-0"
+KILL = "ctr --namespace k8s.io tasks kill --signal SIGKILL".split()
 
 
 def get(kind: str, name: str) -> Any:
@@ -19,6 +21,17 @@ def get(kind: str, name: str) -> Any:
 
 def secret(name: str, key: str) -> str:
     return base64.b64decode(get("secret", f"slicegate-{name}")["data"][key]).decode()
+
+
+def allow_io_uring() -> str:
+    """Puts the seccomp profile on the node, and returns the values that use it."""
+    profiles = Path("/var/lib/kubelet/seccomp")
+    profiles.mkdir(exist_ok=True)
+    shutil.copy(ROOT / "deploy/container/seccomp.json", profiles / "slicegate.json")
+    return (
+        "seccompProfile.type=Localhost,seccompProfile.localhostProfile=slicegate.json,"
+        "daemon.udp-backend=io_uring"
+    )
 
 
 class Release:
@@ -57,6 +70,6 @@ class Release:
 
         wait_for("the gRPC service", answers, 60)
 
-    def container_id(self) -> str:
-        statuses = get("pod", POD)["status"].get("containerStatuses", [{}])
+    def container_id(self, pod: str = POD) -> str:
+        statuses = get("pod", pod)["status"].get("containerStatuses", [{}])
         return str(statuses[0].get("containerID", "")).removeprefix("containerd://")

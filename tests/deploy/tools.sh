@@ -45,10 +45,10 @@ build_image() {
   save_image "$image" "$tools/slicegate.tar"
 }
 
-# image_of FILE NAME [ENTRYPOINT]: an image of one file, or of what a tar file holds.
+# image_of FILE NAME [ENTRYPOINT [BASE]]: an image of one file, or of what a tar file holds.
 image_of() {
   local container
-  container=$(private_buildah from scratch)
+  container=$(private_buildah from --pull-never "${4:-scratch}")
   private_buildah add --quiet "$container" "$1" /
   [[ -z ${3:-} ]] || private_buildah config --entrypoint "$3" "$container"
   private_buildah commit --quiet --rm "$container" "$2" >/dev/null

@@ -83,7 +83,12 @@ spec:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 1
             timeoutSeconds: 3
+            {{- if $cluster }}
+            # kube-proxy keeps a gateway on a pod that is stopping until this probe has failed.
+            failureThreshold: 2
+            {{- else }}
             failureThreshold: 5
+            {{- end }}
           resources: {{ toJson .Values.resources }}
           volumeMounts:
             - {name: data, mountPath: /data}

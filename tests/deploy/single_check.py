@@ -1,15 +1,13 @@
-"""Replaces the chart's pod in every way, under traffic: cluster_check.py FOLDER IMAGE"""
+"""Replaces a single daemon's pod in every way, under traffic: single_check.py FOLDER IMAGE"""
 
-import shutil
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
-from commands import CHART, ROOT, Failed, json_lines, run, wait_for
-from gateway import Gateway
-from recording import Name, Recording, record
-from release import NODE, POD, UDP_PORT, Release, secret
+from commands import CHART, refused, run, wait_for
+from recording import Recording, record
+from release import KILL, POD, Release, allow_io_uring, secret
+from traffic import Traffic
 
 DEVICES = 1000
 FRAMES = 100_000  # more than the gateway can send before the cluster's time is up
@@ -21,77 +19,26 @@ SECRETS = [
 ]
 
 
-def refused(reason: str, action: Callable[[], object]) -> None:
-    try:
-        action()
-    except Failed as error:
-        assert reason in str(error), error
-    else:
-        raise AssertionError(f"not refused with: {reason}")
-
-
-class Traffic:
-    def __init__(self, release: Release, recording: Recording) -> None:
-        self.release, self.recording = release, recording
-        self.gateway = Gateway(recording, (NODE, UDP_PORT))
-        self.wait_for_more()
-
-    def wait_for_more(self) -> None:
-        enough = len(self.gateway.acknowledged()) + 200
-        waiting = self.gateway.pending()
-        wait_for(
-            "traffic to flow",
-            lambda: len(self.gateway.acknowledged()) > enough
-            and not waiting & self.gateway.pending(),
-        )
-
-    def stored(self) -> set[Name]:
-        messages = json_lines(self.release.command("tail", "--no-follow", "--json"))
-        payloads = {(m["device_id"], m["counter"]): m["payload"] for m in messages}
-        assert len(payloads) == len(messages), "a replay was accepted"
-        assert payloads.items() <= self.recording.payloads.items(), "a payload is wrong"
-        return set(payloads)
-
-    def survive(self, event: str, action: Callable[[], object]) -> None:
-        old, start = self.release.container_id(), time.monotonic()
-        action()
-        wait_for("a new container", lambda: self.release.container_id() not in (old, ""))
-        self.wait_for_more()
-        self.release.wait_for_api()
-        gap = self.gateway.longest_silence(start)
-        # Before the replays, which would put a lost frame back.
-        acknowledged = self.gateway.acknowledged()
-        assert acknowledged <= self.stored(), "an acknowledged frame was lost"
-        self.gateway.replay(acknowledged)
-        self.wait_for_more()
-        self.stored()
-        print(f"{event}: a gap of {gap:.1f} s; {len(acknowledged)} frames kept, and refused again")
-
-    def finish(self) -> None:
-        self.gateway.sending_new = False
-        time.sleep(0.1)
-        wait_for("the last acknowledgements", lambda: not self.gateway.pending())
-        assert self.stored() == self.gateway.acknowledged()
-        assert self.gateway.wrong_acks == 0
-
-
 def check_replacements(release: Release, recording: Recording) -> None:
     secrets = [secret(*entry) for entry in SECRETS]
-    profiles = Path("/var/lib/kubelet/seccomp")
-    profiles.mkdir(exist_ok=True)
-    shutil.copy(ROOT / "deploy/container/seccomp.json", profiles / "slicegate.json")
-    io_uring = (
-        "seccompProfile.type=Localhost,seccompProfile.localhostProfile=slicegate.json,"
-        "daemon.udp-backend=io_uring"
-    )
-    kill = "ctr --namespace k8s.io tasks kill --signal SIGKILL".split()
+    io_uring = allow_io_uring()
 
     traffic = Traffic(release, recording)
-    traffic.survive("pod deleted", lambda: run("kubectl", "delete", "pod", POD))
-    traffic.survive("release upgraded", lambda: release.apply(io_uring))
+
+    def survive(event: str, action: Callable[[], object]) -> None:
+        old = release.container_id()
+
+        def replace() -> None:
+            action()
+            wait_for("a new container", lambda: release.container_id() not in (old, ""))
+
+        traffic.survive(event, replace)
+
+    survive("pod deleted", lambda: run("kubectl", "delete", "pod", POD))
+    survive("release upgraded", lambda: release.apply(io_uring))
     assert [secret(*entry) for entry in SECRETS] == secrets, "the upgrade changed a Secret"
-    traffic.survive("daemon killed", lambda: run(*kill, release.container_id()))
-    traffic.survive("release rolled back", lambda: run("helm", "rollback", "slicegate", "--wait"))
+    survive("daemon killed", lambda: run(*KILL, release.container_id()))
+    survive("release rolled back", lambda: run("helm", "rollback", "slicegate", "--wait"))
     traffic.finish()
 
 
@@ -156,7 +103,6 @@ def main(work: Path, image: str) -> None:
     run(*f"slicegate device generate --count {DEVICES} --cipher present-128 --out".split(), keys)
     recording = record(keys, work / "scratch", FRAMES)
 
-    run("kubectl", "label", "namespace", "default", "pod-security.kubernetes.io/enforce=restricted")
     release = Release(work, image)
     release.apply()
     release.fetch_credentials()
@@ -169,8 +115,4 @@ def main(work: Path, image: str) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main(Path(sys.argv[1]), sys.argv[2])
-    except Exception:
-        print(run("kubectl", "get", "pods,events"), file=sys.stderr)
-        raise
+    main(Path(sys.argv[1]), sys.argv[2])
