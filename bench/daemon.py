@@ -1,80 +1,15 @@
 """Measures the whole daemon beside its baselines, and prints the rows as Markdown."""
 
 import argparse
-import contextlib
 import json
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
-LOOPBACK = "127.0.0.1:0"
-SECONDS = 8
-BUNDLED = ("--bundle", 32)
-
-
-def run_json(*command: object, check: bool = True) -> Json:
-    words = [str(word) for word in command]
-    errors = None if check else subprocess.DEVNULL
-    done = subprocess.run(words, check=check, stdout=subprocess.PIPE, stderr=errors)
-    result: Json = json.loads(done.stdout)
-    return result
-
-
-def row(what: str, measured: str, baseline: str = "") -> None:
-    print(f"| {what} | {measured} | {baseline} |", flush=True)
-
-
-@dataclass
-class Daemon:
-    data: Path
-    process_id: int
-    seconds_to_ready: float
-    devices: int
-
-    def ask(self, *command: object) -> Json:
-        return run_json("slicegate", *command, "--data", self.data, "--json")
-
-    def load(self, *options: object, check: bool = True) -> Json:
-        """By default nothing is confirmed, and the messages are read back afterwards."""
-        return run_json(
-            *("slicegate-loadgen", "--data", self.data, "--devices", self.devices),
-            *("--duration", f"{SECONDS}s", "--confirmed", 0, "--check", "after"),
-            *("--json", "--quiet", *options),
-            check=check,
-        )
-
-    def wakeups(self) -> int:
-        threads = Path(f"/proc/{self.process_id}/task").glob("*/status")
-        lines = [line for each in threads for line in each.read_text().splitlines()]
-        return sum(int(line.split()[1]) for line in lines if "ctxt_switches" in line)
-
-
-@dataclass
-class Bench:
-    folder: Path
-    devices: int
-    rate: int
-
-    @contextlib.contextmanager
-    def serve(self, *options: str, name: str = "framed", scale: int = 1) -> Iterator[Daemon]:
-        data = self.folder / name
-        command = ["slicegate", "serve", "--data", str(data), "--log-level", "warning"]
-        command += ["--udp", LOOPBACK, "--grpc", LOOPBACK, "--metrics", LOOPBACK]
-        started = time.monotonic()
-        with subprocess.Popen([*command, "--retention-size", "2GiB", *options]) as process:
-            try:
-                while not (data / "endpoints.json").exists():
-                    if process.poll() is not None:
-                        raise SystemExit("the daemon did not start")
-                    time.sleep(0.005)
-                yield Daemon(data, process.pid, time.monotonic() - started, scale * self.devices)
-            finally:
-                process.terminate()
+from cluster import cluster
+from harness import BUNDLED, Bench, Json, row, run_json
 
 
 def per_cpu_second(result: Json) -> float:
@@ -185,6 +120,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "latency": latency,
     "size": size,
     "tenfold": lambda bench: size(bench, 10),
+    "cluster": cluster,
 }
 
 

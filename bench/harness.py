@@ -1,0 +1,87 @@
+"""Starts daemons for the benchmarks, and loads them."""
+
+import contextlib
+import http.client
+import json
+import subprocess
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+LOOPBACK = "127.0.0.1:0"
+SECONDS = 8
+BUNDLED = ("--bundle", 32)
+
+
+def run_json(*command: object, check: bool = True) -> Json:
+    words = [str(word) for word in command]
+    errors = None if check else subprocess.DEVNULL
+    done = subprocess.run(words, check=check, stdout=subprocess.PIPE, stderr=errors)
+    result: Json = json.loads(done.stdout)
+    return result
+
+
+def row(what: str, measured: str, baseline: str = "") -> None:
+    print(f"| {what} | {measured} | {baseline} |", flush=True)
+
+
+@dataclass
+class Daemon:
+    data: Path
+    process_id: int
+    seconds_to_ready: float
+    devices: int
+
+    def ask(self, *command: object) -> Json:
+        return run_json("slicegate", *command, "--data", self.data, "--json")
+
+    def load(self, *options: object, check: bool = True) -> Json:
+        """By default nothing is confirmed, and the messages are read back afterwards."""
+        return run_json(
+            *("slicegate-loadgen", "--data", self.data, "--devices", self.devices),
+            *("--duration", f"{SECONDS}s", "--confirmed", 0, "--check", "after"),
+            *("--json", "--quiet", *options),
+            check=check,
+        )
+
+    def metric(self, series: str) -> float:
+        address = json.loads((self.data / "endpoints.json").read_text())["metrics"]
+        with contextlib.closing(http.client.HTTPConnection(address, timeout=10)) as connection:
+            connection.request("GET", "/metrics")
+            page = connection.getresponse().read().decode()
+        return float(page.partition(f"\n{series} ")[2].split()[0])
+
+    def frames(self, verdict: str) -> float:
+        return self.metric(f'slicegate_frames_total{{verdict="{verdict}"}}')
+
+    def wakeups(self) -> int:
+        threads = Path(f"/proc/{self.process_id}/task").glob("*/status")
+        lines = [line for each in threads for line in each.read_text().splitlines()]
+        return sum(int(line.split()[1]) for line in lines if "ctxt_switches" in line)
+
+
+@dataclass
+class Bench:
+    folder: Path
+    devices: int
+    rate: int
+
+    @contextlib.contextmanager
+    def serve(self, *options: str, name: str = "framed", scale: int = 1) -> Iterator[Daemon]:
+        data = self.folder / name
+        command = ["slicegate", "serve", "--data", str(data), "--log-level", "warning"]
+        command += ["--udp", LOOPBACK, "--grpc", LOOPBACK, "--metrics", LOOPBACK]
+        (data / "endpoints.json").unlink(missing_ok=True)
+        started = time.monotonic()
+        with subprocess.Popen([*command, "--retention-size", "2GiB", *options]) as process:
+            try:
+                while not (data / "endpoints.json").exists():
+                    if process.poll() is not None:
+                        raise SystemExit("the daemon did not start")
+                    time.sleep(0.005)
+                yield Daemon(data, process.pid, time.monotonic() - started, scale * self.devices)
+            finally:
+                process.terminate()
