@@ -58,9 +58,10 @@ def cpu_seconds(process_ids: list[int]) -> float:
 
 
 @contextlib.contextmanager
-def under_load(daemon: Daemon, keys: Path, rate: int) -> Iterator[None]:
+def under_load(daemon: Daemon, keys: Path, rate: int, most_seconds: int) -> Iterator[None]:
     words = ["slicegate-loadgen", "--data", daemon.data, "--key-file", keys, "--rate", rate]
-    words += [*BUNDLED, "--confirmed", 0, "--check", "after", "--duration", "10m", "--quiet"]
+    words += [*BUNDLED, "--confirmed", 0, "--check", "after", "--quiet"]
+    words += ["--duration", f"{2 * WARM_UP_SECONDS + most_seconds}s"]
     before = daemon.frames("accepted")
     with subprocess.Popen([str(word) for word in words], stdout=subprocess.DEVNULL) as load:
         try:
@@ -108,7 +109,7 @@ def single_costs(bench: Bench, keys: Path, rates: list[int]) -> list[float]:
     with bench.serve(name="single") as daemon:
         daemon.ask("device", "import", keys)
         for rate in rates:
-            with under_load(daemon, keys, rate):
+            with under_load(daemon, keys, rate, SECONDS):
                 nanoseconds += costs(daemon, [daemon.process_id])[1]
     return nanoseconds
 
@@ -138,7 +139,7 @@ def cluster(bench: Bench) -> None:
             f"{time.monotonic() - started:.1f} s",
         )
 
-        with under_load(replicas[0], keys, rate):
+        with under_load(replicas[0], keys, rate, SECONDS):
             taken, (ours, nats) = costs(
                 replicas[0], [each.process_id for each in replicas], servers
             )
@@ -152,7 +153,7 @@ def cluster(bench: Bench) -> None:
         )
 
         seconds = []
-        with under_load(replicas[0], keys, rate // 4):
+        with under_load(replicas[0], keys, rate // 4, 60 * TAKEOVERS):
             for _ in range(TAKEOVERS):
                 seconds.append(time_takeover(replicas[0], replicas[-1]))
                 replicas[-1] = start(SIZE - 1)
