@@ -64,6 +64,7 @@ void load_keys(Vault& vault, const TableOf& table_of) {
 }
 
 void reload_keys(Vault& vault, std::span<const DeviceId> ids, const TableOf& table_of) {
+  const Transaction one_lock_for_all(vault.database());
   Loader loader(vault, table_of);
   History history;
   for (const DeviceId id : ids) {

@@ -33,9 +33,24 @@ int take_from(void* bytes, void* data, int* size) noexcept {
   return SQLITE_OK;
 }
 
+// A patch has its rows in no order, so with SQLite's usual 2 MB each would read and write a page.
+class LargeCache {
+ public:
+  explicit LargeCache(sqlite3* database) : database_(database) {
+    sqlite3_exec(database_, "PRAGMA cache_size = -262144", nullptr, nullptr, nullptr);
+  }
+  LargeCache(const LargeCache&) = delete;
+  LargeCache& operator=(const LargeCache&) = delete;
+  ~LargeCache() { sqlite3_exec(database_, "PRAGMA cache_size = -2000", nullptr, nullptr, nullptr); }
+
+ private:
+  sqlite3* database_;
+};
+
 }  // namespace
 
 std::optional<Patch> Patch::of(Database& database, const Vault::Work& work) {
+  const LargeCache cache(database.handle_.get());
   sqlite3_session* handle = nullptr;
   database.check(sqlite3session_create(database.handle_.get(), "main", &handle));
   const std::unique_ptr<sqlite3_session, void (*)(sqlite3_session*)> session(handle,
@@ -48,6 +63,7 @@ std::optional<Patch> Patch::of(Database& database, const Vault::Work& work) {
 }
 
 void Patch::apply(Database& database) const {
+  const LargeCache cache(database.handle_.get());
   Transaction transaction(database);
   ByteView rest = bytes_;
   database.check(sqlite3changeset_apply_strm(

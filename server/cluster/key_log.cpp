@@ -1,6 +1,7 @@
 #include "server/cluster/key_log.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 
 #include <fstream>
 #include <thread>
@@ -30,6 +31,7 @@ constexpr std::uint64_t kPatchWeight = 4 << 10, kLeastPatchBytes = 1 << 20;
 // Until the next snapshot, NATS holds the sealed keys of deleted devices.
 constexpr auto kLongestPatchAge = 24h;
 constexpr int kMaxTurns = 100;
+constexpr std::size_t kManyDevices = 10'000;
 
 // The pieces of a patch or a snapshot.
 struct PieceList {
@@ -166,6 +168,8 @@ void KeyLog::apply_patches(const Head& head) {
 
 void KeyLog::announce(const std::vector<keystore::DeviceId>* changed) {
   links_.on_change(changed);
+  // SQLite has made and freed several times the patch's size, in small pieces.
+  if (changed != nullptr && changed->size() > kManyDevices) malloc_trim(0);
   const std::lock_guard lock(mutex_);
   applied_ = stored_;
   advanced_.notify_all();
