@@ -16,6 +16,8 @@ SIZE = 3
 WARM_UP_SECONDS = 4
 SECONDS = 20
 TAKEOVERS = 3
+# Small, since NATS keeps three copies on the one disk, and so that trimming is measured too.
+RETENTION = "256MiB"
 
 
 def free_ports(count: int) -> list[int]:
@@ -104,14 +106,21 @@ def await_balance(replicas: list[Daemon]) -> None:
     wait_until(is_balanced)
 
 
-def single_costs(bench: Bench, keys: Path, rates: list[int]) -> list[float]:
+def time_import(daemon: Daemon, keys: Path) -> float:
+    started = time.monotonic()
+    daemon.ask("device", "import", keys)
+    return time.monotonic() - started
+
+
+def single_costs(bench: Bench, keys: Path, rates: list[int]) -> tuple[float, list[float]]:
+    """Seconds for the import, and CPU nanoseconds for a frame at each rate."""
     nanoseconds = []
-    with bench.serve(name="single") as daemon:
-        daemon.ask("device", "import", keys)
+    with bench.serve(name="single", retention=RETENTION) as daemon:
+        seconds = time_import(daemon, keys)
         for rate in rates:
             with under_load(daemon, keys, rate, SECONDS):
                 nanoseconds += costs(daemon, [daemon.process_id])[1]
-    return nanoseconds
+    return seconds, nanoseconds
 
 
 def cluster(bench: Bench) -> None:
@@ -120,23 +129,23 @@ def cluster(bench: Bench) -> None:
     run_json("slicegate", *generate, "--out", keys)
     sealing_key.write_text(secrets.token_hex(32))
     # Seven busy processes share the cores, so the cluster is offered less.
-    rate = bench.rate * 2 // 5
-    at_best, alike = single_costs(bench, keys, [bench.rate, rate])
+    rate = bench.rate // 3
+    single_import, (at_best, alike) = single_costs(bench, keys, [bench.rate, rate])
 
     with contextlib.ExitStack() as stack:
         urls, servers = start_nats(stack, bench.folder)
 
         def start(i: int) -> Daemon:
             options = ("--nats-url", urls, "--sealing-key-file", str(sealing_key))
-            return stack.enter_context(bench.serve(*options, name=f"replica-{i}"))
+            replica = bench.serve(*options, name=f"replica-{i}", retention=RETENTION)
+            return stack.enter_context(replica)
 
         replicas = [start(i) for i in range(SIZE)]
         await_balance(replicas)
-        started = time.monotonic()
-        replicas[0].ask("device", "import", keys)
         row(
             f"import into the cluster, {bench.devices:,} rows",
-            f"{time.monotonic() - started:.1f} s",
+            f"{time_import(replicas[0], keys):.1f} s",
+            f"a single daemon: {single_import:.1f} s",
         )
 
         with under_load(replicas[0], keys, rate, SECONDS):

@@ -70,13 +70,15 @@ class Bench:
     rate: int
 
     @contextlib.contextmanager
-    def serve(self, *options: str, name: str = "framed", scale: int = 1) -> Iterator[Daemon]:
+    def serve(
+        self, *options: str, name: str = "framed", scale: int = 1, retention: str = "2GiB"
+    ) -> Iterator[Daemon]:
         data = self.folder / name
         command = ["slicegate", "serve", "--data", str(data), "--log-level", "warning"]
         command += ["--udp", LOOPBACK, "--grpc", LOOPBACK, "--metrics", LOOPBACK]
         (data / "endpoints.json").unlink(missing_ok=True)
         started = time.monotonic()
-        with subprocess.Popen([*command, "--retention-size", "2GiB", *options]) as process:
+        with subprocess.Popen([*command, "--retention-size", retention, *options]) as process:
             try:
                 while not (data / "endpoints.json").exists():
                     if process.poll() is not None:
