@@ -47,10 +47,10 @@ def start_nats(stack: contextlib.ExitStack, folder: Path) -> tuple[str, list[int
 
 
 def wait_until(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + 600
+    deadline = time.monotonic() + 120
     while not condition():
         if time.monotonic() > deadline:
-            raise SystemExit("the benchmark has waited ten minutes")
+            raise SystemExit("the benchmark has waited two minutes")
         time.sleep(0.05)
 
 
@@ -64,12 +64,17 @@ def under_load(daemon: Daemon, keys: Path, rate: int, most_seconds: int) -> Iter
     words = ["slicegate-loadgen", "--data", daemon.data, "--key-file", keys, "--rate", rate]
     words += [*BUNDLED, "--confirmed", 0, "--check", "after", "--quiet"]
     words += ["--duration", f"{2 * WARM_UP_SECONDS + most_seconds}s"]
-    before = daemon.frames("accepted")
+    # The frames of an earlier load may still be on their way.
+    before = -1.0
+    while before != (before := daemon.frames("accepted")):
+        time.sleep(2)
     with subprocess.Popen([str(word) for word in words], stdout=subprocess.DEVNULL) as load:
         try:
-            wait_until(lambda: daemon.frames("accepted") > before)
+            wait_until(lambda: daemon.frames("accepted") > before or load.poll() is not None)
             time.sleep(WARM_UP_SECONDS)
             yield
+            if load.poll() is not None:
+                raise SystemExit("the load ended before the measurement")
         finally:
             load.kill()
 
