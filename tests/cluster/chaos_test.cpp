@@ -69,6 +69,17 @@ TEST_F(Chaos, TheNatsLeaderIsKilled) {
   });
 }
 
+TEST_F(Chaos, ANatsServerLosesItsStore) {
+  begin(loopback_machines(kMachines));
+  repeat([&](std::size_t victim, std::size_t other) {
+    cluster->nats.kill(victim);
+    std::filesystem::remove_all(cluster->nats.store(victim));
+    traffic->await_acknowledgements();
+    traffic->disable_one(other);
+    cluster->nats.start(victim);
+  });
+}
+
 // It wakes with frames in its socket, and believes that it still owns its partitions.
 TEST_F(Chaos, AnOwnerFreezesAndReturns) {
   begin(loopback_machines(kMachines));

@@ -69,6 +69,18 @@ TEST_F(TransportTest, TakesAPasswordAndNeverShowsIt) {
               AllOf(HasSubstr("nats://HOST:PORT"), Not(HasSubstr("sesame"))));
 }
 
+TEST_F(TransportTest, NeedsNoMoreThanTheDocumentedPermissions) {
+  const Nats nats(machines, R"(authorization { users: [{ user: gate, password: sesame, permissions {
+      publish: ["meters.>", "$JS.API.>"], subscribe: ["meters.>", "_INBOX.>"] } }] })");
+  const Launch launch = with("nats://gate:sesame@" + nats.address(0), {"--cluster-name", "meters"});
+  Daemon first(launch), second(launch);
+  const Fleet fleet;
+  import(first, fleet.rows());
+  EXPECT_EQ(ingest(first, fleet.frames(0)), all("accepted"));
+  EXPECT_THAT(second.messages(), SizeIs(kPartitions));
+  EXPECT_THAT(first.process().err() + second.process().err(), Not(HasSubstr("Violation")));
+}
+
 TEST_F(TransportTest, TakesACredentialsFile) {
   const Nkey owner(Nkey::nats_operator), system(Nkey::account), account(Nkey::account),
       user(Nkey::user);

@@ -61,5 +61,20 @@ TEST_P(Released, BackupRestoresWhole) {
   expect_whole("cursor");
 }
 
+using ReleasedCluster = Released;
+INSTANTIATE_TEST_SUITE_P(Formats, ReleasedCluster, testing::Values("cluster-1"));
+
+// A daemon's data was moved in, and a replica added to it and was killed.
+TEST_P(ReleasedCluster, StreamsOpenWhole) {
+  Nats nats(loopback_machines(1));
+  nats.kill(0);
+  std::filesystem::remove_all(nats.store(0));
+  std::filesystem::copy(fixture + "nats", nats.store(0), std::filesystem::copy_options::recursive);
+  nats.start(0);
+  nats.await_health();
+  daemon.start({launch.options + Arguments{"--nats-url", nats.urls()}});
+  expect_whole("");
+}
+
 }  // namespace
 }  // namespace slicegate::test
