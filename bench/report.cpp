@@ -106,8 +106,8 @@ Json as_json(const Model& model) {
 }  // namespace
 
 void print_legend(crypto::Target target, bool is_sweep, std::ostream& out) {
-  out << "Cycles per byte on " << name(target) << ", at " << fixed(cycles_per_ns(), 2)
-      << " GHz of " << kCycleSource << ", with packing and key handling.\n";
+  out << "Cycles per byte on " << name(target) << ", at " << fixed(cycles_per_ns(), 2) << " GHz of "
+      << kCycleSource << ", with packing and key handling.\n";
   if (is_sweep) return;
   out << "The planner's prediction is in brackets. Use cases, as devices x blocks:\n"
          "  1: 1 x 1       2: 1 x 1000, parallel       3: 1 x 1000, serial\n"

@@ -61,7 +61,7 @@ class Landing final : public pipeline::Sender {
   };
 
   void release(std::size_t runs) {
-    if ((pending_ -= runs) > 0) return;
+    if (pending_.fetch_sub(runs) > runs) return;
     const std::unique_ptr<Landing> self(this);
     Packer answer, acknowledgements;
     std::size_t run = 0, verdict = 0;

@@ -175,7 +175,7 @@ std::vector<pipeline::Inspection> Replica::inspect(ByteView datagram) {
 std::vector<pipeline::Refusal> Replica::refusals() {
   std::vector<pipeline::Refusal> all = Asker(peers_, servers()).refusals();
   std::ranges::move(router_.refusals().recent(), std::back_inserter(all));
-  std::ranges::stable_sort(all, std::greater(), &pipeline::Refusal::at);
+  std::ranges::sort(all, std::greater(), &pipeline::Refusal::at);
   all.resize(std::min(all.size(), pipeline::Refusals::kMaxRecent));
   return all;
 }

@@ -7,8 +7,8 @@
 namespace slicegate::cluster {
 namespace {
 
-const Path& make_cache(const Path& cache, const Charter& charter, const SecretKey& sealing_key,
-                       const std::string& cluster) {
+Path make_cache(const Path& cache, const Charter& charter, const SecretKey& sealing_key,
+                const std::string& cluster) {
   std::filesystem::remove(cache.string() + "-journal");
   keystore::Vault::create(
       cache, sealing_key,

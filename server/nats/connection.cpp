@@ -220,8 +220,8 @@ void Connection::publish(const std::string& subject, ByteView data, const std::s
 
 Message Connection::request(const std::string& subject, ByteView data, const Headers& headers) {
   natsMsg* handle = nullptr;
-  check(natsMsg_Create(&handle, subject.c_str(), nullptr, as_text(data).data(),
-                       static_cast<int>(data.size())));
+  check(natsMsg_Create(&handle, subject.c_str(), nullptr,
+                       reinterpret_cast<const char*>(data.data()), static_cast<int>(data.size())));
   const Message owner(handle);
   for (const auto& [name, value] : headers) check(natsMsgHeader_Set(handle, name, value.c_str()));
   natsMsg* reply = nullptr;

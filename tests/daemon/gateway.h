@@ -31,9 +31,9 @@ class Gateway {
   [[nodiscard]] std::string receive(int patience_ms = 60'000) const {
     pollfd readable{socket_.get(), POLLIN};
     std::string datagram(9000, 0);
-    const ssize_t size = poll(&readable, 1, patience_ms) == 1
-                             ? recv(socket_.get(), datagram.data(), datagram.size(), 0)
-                             : 0;
+    if (poll(&readable, 1, patience_ms) != 1) return {};
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): a datagram is waiting
+    const ssize_t size = recv(socket_.get(), datagram.data(), datagram.size(), 0);
     return datagram.substr(0, std::max<ssize_t>(size, 0));
   }
 
