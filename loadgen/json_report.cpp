@@ -37,6 +37,7 @@ Json result_json(const Result& result) {
             {"delivery_latency_us", latency_json(result.delivery_latency)},
             {"send_lag_us", latency_json(result.send_lag)},
             {"generator_bound", result.generator_bound},
+            {"replicas", result.replicas},
             {"daemon_cpu_seconds", result.daemon_cpu_seconds},
             {"generator_cpu_seconds", result.generator_cpu_seconds},
             {"read_back_seconds", result.read_back_seconds},

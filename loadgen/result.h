@@ -16,6 +16,7 @@ struct Moment {
 struct Result {
   double offered_rate;
   double seconds;
+  std::uint64_t replicas;  // 0 for a single daemon. The daemon's costs are one replica's.
 
   // The books: sent = the verdicts + kernel_drops + unanswered + unaccounted.
   std::uint64_t sent;

@@ -149,6 +149,15 @@ void read_back(const Ledger& ledger, Checker& checker, Result& result) {
   result.delivery_latency = ledger.delivered.whole;
 }
 
+// A replica counts only the frames that came to it. Any that was delivered was accepted somewhere.
+void credit_other_replicas(Result& result) {
+  std::uint64_t& accepted = result.verdicts.of(frame::Verdict::accepted);
+  const std::uint64_t right = result.delivered - result.wrong_plaintexts - result.delivered_twice;
+  if (result.replicas < 2 || right <= accepted) return;
+  result.unaccounted -= static_cast<std::int64_t>(right - accepted);
+  accepted = right;
+}
+
 }  // namespace
 
 Result run(const Options& options, double rate, const client::Connection& connection, Fleet& fleet,
@@ -171,6 +180,7 @@ Result run(const Options& options, double rate, const client::Connection& connec
 
   Result result{.offered_rate = rate};
   const Status before = status_of(connection, true);
+  result.replicas = before.cluster().replicas();
   const std::clock_t cpu_before = std::clock();
   const Stopwatch sending;
   std::atomic<std::uint64_t> sent = 0;
@@ -194,6 +204,7 @@ Result run(const Options& options, double rate, const client::Connection& connec
   if (!checker) return result;
 
   read_back(*ledger, *checker, result);
+  if (options.transport == Transport::udp) credit_other_replicas(result);
   for (std::size_t turn = 0; turn < fleet.size(); ++turn) {
     fleet[turn].first_counter = static_cast<std::uint32_t>(
         std::min<std::uint64_t>(script.counter_of(turn, sealer->rounds()), ~0U));

@@ -39,9 +39,19 @@ void add_books(const Result& result, Rows& rows) {
   add("kernel drops", result.kernel_drops);
   add("in failed calls", result.unanswered, ": " + printable(result.call_failure));
   add("unaccounted", result.unaccounted,
-      result.unaccounted > 0 ? ": they never reached the daemon, or it restarted"
-                             : ": others were sending too");
+      result.unaccounted < 0 ? ": others were sending too"
+      : result.replicas > 1  ? ": they never arrived, or another replica refused them"
+                             : ": they never reached the daemon, or it restarted");
   rows.emplace_back("books", result.unaccounted == 0 ? "balance" : "do not balance");
+}
+
+std::string describe_cpu(const Result& result) {
+  if (result.replicas > 0) {
+    return fmt::format("{:.2f}s at one of {}, and not counting NATS", result.daemon_cpu_seconds,
+                       count_of(result.replicas, "replica"));
+  }
+  return fmt::format("{:.2f}s: {:.0f} accepted per CPU-second", result.daemon_cpu_seconds,
+                     result.accepted() / result.daemon_cpu_seconds);
 }
 
 std::string describe_checks(const Options& options, const Result& result) {
@@ -85,9 +95,7 @@ Rows summarise(const Options& options, const Outcome& outcome) {
     rows.emplace_back("to the answer", describe_latency(result.answer_latency));
   if (result.delivery_latency.count() > 0)
     rows.emplace_back("to a subscriber", describe_latency(result.delivery_latency));
-  rows.emplace_back("daemon's CPU", fmt::format("{:.2f}s: {:.0f} accepted per CPU-second",
-                                                result.daemon_cpu_seconds,
-                                                result.accepted() / result.daemon_cpu_seconds));
+  rows.emplace_back("daemon's CPU", describe_cpu(result));
   for (const auto& [engine, blocks] : result.blocks_by_engine)
     rows.emplace_back("  " + printable(engine), count_of(blocks, "block"));
   rows.emplace_back("checks", describe_checks(options, result));

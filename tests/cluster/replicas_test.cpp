@@ -27,6 +27,18 @@ TEST(Replicas, ShareDevicesWindowsAndMessages) {
   EXPECT_THAT(cluster[2].cli({"status"}), Prints("3 replicas"));
 }
 
+TEST(Replicas, TheGeneratorsBooksBalanceWhenItsFramesGoToAnother) {
+  Cluster cluster(1, 2);
+  const nlohmann::json result =
+      run({kLoadgen, "--data", cluster[0].data(), "--udp", cluster[1].endpoint("udp"), "--json",
+           "--duration", "0.5s", "--rate", "400"})
+          .json();
+  EXPECT_EQ(result["replicas"], 2);
+  EXPECT_EQ(result["verdicts"]["accepted"], cluster[1].frames("accepted"));
+  EXPECT_GT(result["verdicts"]["accepted"], 0);
+  EXPECT_EQ(result["unaccounted"], 0) << result;
+}
+
 TEST(Replicas, ShareTokensAndConsumers) {
   Cluster cluster(1, 2);
   const Fleet fleet;
