@@ -173,11 +173,12 @@ std::vector<pipeline::Inspection> Replica::inspect(ByteView datagram) {
 }
 
 std::vector<pipeline::Refusal> Replica::refusals() {
-  std::vector<pipeline::Refusal> all = Asker(peers_, servers()).refusals();
+  std::list<pipeline::Refusal> all;  // its sort keeps the order of those of one moment
+  std::ranges::move(Asker(peers_, servers()).refusals(), std::back_inserter(all));
   std::ranges::move(router_.refusals().recent(), std::back_inserter(all));
-  std::ranges::sort(all, std::greater(), &pipeline::Refusal::at);
+  all.sort([](const auto& one, const auto& other) { return one.at > other.at; });
   all.resize(std::min(all.size(), pipeline::Refusals::kMaxRecent));
-  return all;
+  return {all.begin(), all.end()};
 }
 
 // The leases cover the replicas that run. The fences cover one that stood still between checking
