@@ -206,7 +206,7 @@ void Replica::settle(std::span<const frame::DeviceId> changed) {
 
 void Replica::await_members(std::uint64_t keys) {
   reporting_.wake(), following_partitions_.wake();
-  for (const auto& [member, report] : members_.view()->members) {
+  for (const auto view = members_.view(); const auto& [member, report] : view->members) {
     if (report.keys < keys) peers_.call(member, Peers::Topic::nudge, {}, [](const auto&) {});
   }
   const auto is_behind = [&](const auto& member) { return member.second.keys < keys; };
