@@ -1,10 +1,9 @@
 #include "server/nats/connection.h"
 
-#include <nats/nats.h>
-
 #include <algorithm>
 #include <ranges>
 
+#include "server/nats/link.h"
 #include "util/error.h"
 #include "util/log.h"
 #include "util/text.h"
@@ -14,12 +13,6 @@ namespace {
 
 constexpr std::int64_t kLeastPayloadBytes = 1 << 20;
 constexpr int kBufferBytes = 256 << 10;
-
-std::int64_t millis(Duration time) { return time / std::chrono::milliseconds(1); }
-
-void check(natsStatus status) {
-  if (status != NATS_OK) throw Error(Fault::unavailable, "NATS: {}", natsStatus_GetText(status));
-}
 
 // The library's own words, without its file and line.
 std::string last_error(natsStatus status) {
@@ -68,7 +61,7 @@ void load_files(const Settings& settings, natsOptions* options) {
           credentials);
 }
 
-std::shared_ptr<natsConnection> dial(const Settings& settings) {
+std::shared_ptr<Link> dial(const Settings& settings) {
   natsOptions* options = nullptr;
   check(natsOptions_Create(&options));
   const std::unique_ptr<natsOptions, void (*)(natsOptions*)> owner(options, natsOptions_Destroy);
@@ -101,12 +94,12 @@ std::shared_ptr<natsConnection> dial(const Settings& settings) {
         is_unknown ? "it hung up, perhaps for want of a client certificate" : last_error(status),
         is_refusal ? "; check the --nats options" : "");
   }
-  std::shared_ptr<natsConnection> connection(handle, natsConnection_Destroy);
+  Link::Handle connection(handle, natsConnection_Destroy);
   if (natsConnection_GetMaxPayload(handle) < kLeastPayloadBytes) {
     throw Error(Fault::invalid, "NATS has max_payload {}; raise it to 1MB, which is its default",
                 natsConnection_GetMaxPayload(handle));
   }
-  return connection;
+  return std::make_shared<Link>(std::move(connection));
 }
 
 }  // namespace
@@ -160,16 +153,9 @@ std::uint64_t Message::stream_sequence() const {
   return sequence;
 }
 
-Inbox::Inbox(std::shared_ptr<natsConnection> connection)
-    : connection_(std::move(connection)), handle_(nullptr, natsSubscription_Destroy) {
-  natsInbox* name = nullptr;
-  check(natsInbox_Create(&name));
-  subject_ = name;
-  natsInbox_Destroy(name);
-  natsSubscription* handle = nullptr;
-  check(natsConnection_SubscribeSync(&handle, connection_.get(), subject_.c_str()));
-  handle_.reset(handle);
-}
+Inbox::Inbox(const std::shared_ptr<Link>& link)
+    : subject_(new_subject()),
+      handle_(link->subscribe(subject_), [link](natsSubscription* each) { link->retire(each); }) {}
 
 Message Inbox::next(Duration patience) {
   natsMsg* message = nullptr;
@@ -188,69 +174,49 @@ struct Connection::Listener {
 Connection::Connection(Settings settings)
     : settings_(std::move(settings)),
       listener_(std::make_shared<Listener>()),
-      listening_(nullptr, natsSubscription_Destroy),
       link_(dial(settings_)) {}
 
-Connection::~Connection() { listening_.reset(); }
-
-std::shared_ptr<natsConnection> Connection::link() const {
+std::shared_ptr<Link> Connection::link() const {
   const std::lock_guard lock(mutex_);
   return link_;
 }
 
 void Connection::redial() {
   const std::lock_guard dialling(dialling_mutex_);
-  std::shared_ptr<natsConnection> other = dial(settings_);
-  if (listening_) subscribe(other.get());
+  std::shared_ptr<Link> other = dial(settings_);
+  if (!listener_->subject.empty()) subscribe(*other);
   {
     const std::lock_guard lock(mutex_);
     link_.swap(other);
   }
-  natsConnection_Close(other.get());
+  other->close();
 }
 
-bool Connection::is_closed() const { return natsConnection_IsClosed(link().get()); }
+bool Connection::is_closed() const { return natsConnection_IsClosed(link()->get()); }
 
 void Connection::publish(const std::string& subject, ByteView data, const std::string& reply_to) {
   const int size = static_cast<int>(data.size());
-  check(reply_to.empty() ? natsConnection_Publish(link().get(), subject.c_str(), data.data(), size)
-                         : natsConnection_PublishRequest(link().get(), subject.c_str(),
+  check(reply_to.empty() ? natsConnection_Publish(link()->get(), subject.c_str(), data.data(), size)
+                         : natsConnection_PublishRequest(link()->get(), subject.c_str(),
                                                          reply_to.c_str(), data.data(), size));
 }
 
 Message Connection::request(const std::string& subject, ByteView data, const Headers& headers) {
-  natsMsg* handle = nullptr;
-  check(natsMsg_Create(&handle, subject.c_str(), nullptr,
-                       reinterpret_cast<const char*>(data.data()), static_cast<int>(data.size())));
-  const Message owner(handle);
-  for (const auto& [name, value] : headers) check(natsMsgHeader_Set(handle, name, value.c_str()));
-  natsMsg* reply = nullptr;
-  check(natsConnection_RequestMsg(&reply, link().get(), handle, millis(kPatience)));
-  return Message(reply);
+  return link()->request(subject, data, headers);
 }
 
-void Connection::subscribe(natsConnection* connection) {
-  using Held = std::shared_ptr<Listener>;
-  const auto deliver = [](natsConnection*, natsSubscription*, natsMsg* handle, void* held) {
-    const Message message(handle);
-    Listener& listener = **static_cast<Held*>(held);
-    const std::lock_guard lock(listener.mutex);
-    if (listener.handler) listener.handler(message);
-  };
-  auto held = std::make_unique<Held>(listener_);
-  natsSubscription* handle = nullptr;
-  check(natsConnection_Subscribe(&handle, connection, listener_->subject.c_str(), deliver,
-                                 held.get()));
-  listening_.reset(handle);
-  check(natsSubscription_SetOnCompleteCB(
-      handle, [](void* done) { delete static_cast<Held*>(done); }, held.release()));
+void Connection::subscribe(Link& link) {
+  link.listen(listener_->subject, [listener = listener_](const Message& message) {
+    const std::lock_guard lock(listener->mutex);
+    if (message && listener->handler) listener->handler(message);
+  });
 }
 
 void Connection::listen(std::string subject, Handler handler) {
   const std::lock_guard dialling(dialling_mutex_);
   listener_->subject = std::move(subject);
   listener_->handler = std::move(handler);
-  subscribe(link().get());
+  subscribe(*link());
 }
 
 void Connection::stop_listening() {

@@ -11,7 +11,6 @@
 #include "util/hex.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the library's names
-struct __natsConnection;
 struct __natsMsg;
 struct __natsSubscription;
 // NOLINTEND(bugprone-reserved-identifier)
@@ -52,19 +51,20 @@ class Message {
   std::unique_ptr<__natsMsg, void (*)(__natsMsg*)> handle_;
 };
 
+class Link;
+
 // A subject of its own, for what comes in answer to a request.
 class Inbox {
  public:
-  explicit Inbox(std::shared_ptr<__natsConnection> connection);
+  explicit Inbox(const std::shared_ptr<Link>& link);
 
   [[nodiscard]] const std::string& subject() const { return subject_; }
   // None if nothing comes in that time.
   Message next(Duration patience);
 
  private:
-  std::shared_ptr<__natsConnection> connection_;
   std::string subject_;
-  std::unique_ptr<__natsSubscription, void (*)(__natsSubscription*)> handle_;
+  std::shared_ptr<__natsSubscription> handle_;
 };
 
 class Connection {
@@ -72,7 +72,6 @@ class Connection {
   using Handler = std::function<void(const Message&)>;
 
   explicit Connection(Settings settings);
-  ~Connection();
 
   // Moves to a server chosen at random, and fails what is in flight. The library is not left to
   // reconnect: it would stay with a server that answers but has lost the others.
@@ -83,7 +82,7 @@ class Connection {
   Message request(const std::string& subject, ByteView data, const Headers& headers = {});
   Inbox inbox() { return Inbox(link()); }
 
-  // There is one such subject, which outlasts redialling. The handler must not throw.
+  // Call it once. The subject outlasts redialling. The handler must not throw.
   void listen(std::string subject, Handler handler);
   // When it returns, the handler is not running.
   void stop_listening();
@@ -91,15 +90,14 @@ class Connection {
  private:
   struct Listener;
 
-  [[nodiscard]] std::shared_ptr<__natsConnection> link() const;
-  void subscribe(__natsConnection* connection);
+  [[nodiscard]] std::shared_ptr<Link> link() const;
+  void subscribe(Link& link);
 
   const Settings settings_;
   const std::shared_ptr<Listener> listener_;
   std::mutex dialling_mutex_;
-  std::unique_ptr<__natsSubscription, void (*)(__natsSubscription*)> listening_;
   mutable std::mutex mutex_;
-  std::shared_ptr<__natsConnection> link_;
+  std::shared_ptr<Link> link_;
 };
 
 }  // namespace slicegate::nats

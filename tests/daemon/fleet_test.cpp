@@ -111,9 +111,8 @@ TEST_F(FleetTest, SaysWhyAMeterIsSilent) {
   import(daemon, meter.row() + other.row());
   const Meter backwards{__builtin_bswap64(meter.id)};
   EXPECT_EQ(shown(meter)["last_seen"], nullptr);
-  ASSERT_NE(Gateway(daemon).ask(meter.confirmed(200) + with_bad_tag(other.uplink(0)) +
-                                backwards.uplink(0)),
-            "");
+  ASSERT_NE(Gateway(daemon).ask(meter.confirmed(200) + with_bad_tag(other.uplink(0))), "");
+  EXPECT_EQ(ingest(daemon, backwards.uplink(0)), "unknown_device");
 
   EXPECT_EQ(shown(meter)["last_counter"], 200);
   EXPECT_THAT(shown(meter)["last_source"], testing::StartsWith("127.0.0.1:"));

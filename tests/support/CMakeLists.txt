@@ -1,4 +1,5 @@
 slicegate_library(slicegate_test_daemon daemon.cpp nats.cpp page.cpp process.cpp)
 target_compile_definitions(slicegate_test_daemon PUBLIC SLICEGATE_BIN="${PROJECT_BINARY_DIR}/bin")
-target_link_libraries(slicegate_test_daemon PUBLIC slicegate_system nlohmann_json::nlohmann_json)
+target_link_libraries(slicegate_test_daemon PUBLIC slicegate_system nlohmann_json::nlohmann_json
+                      PRIVATE GTest::gtest)
 add_dependencies(slicegate_test_daemon slicegate)

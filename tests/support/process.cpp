@@ -1,11 +1,13 @@
 #include "tests/support/process.h"
 
 #include <fcntl.h>
+#include <gtest/gtest.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <set>
 #include <thread>
 
 namespace slicegate::test {
@@ -52,6 +54,9 @@ void Process::reap(int flags) {
   int status = 0;
   if (status_ || waitpid(id_, &status, flags) != id_) return;
   status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  // Or a cluster would hide it, by going on without that replica.
+  if (WIFSIGNALED(status) && std::set{SIGSEGV, SIGBUS, SIGILL, SIGABRT}.contains(WTERMSIG(status)))
+    ADD_FAILURE() << "a process crashed with signal " << WTERMSIG(status) << "\n" << err();
 }
 
 bool Process::is_running() {

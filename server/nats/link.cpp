@@ -1,0 +1,125 @@
+#include "server/nats/link.h"
+
+#include <future>
+#include <map>
+
+#include "util/error.h"
+#include "util/text.h"
+
+namespace slicegate::nats {
+
+void check(natsStatus status) {
+  if (status != NATS_OK) throw Error(Fault::unavailable, "NATS: {}", natsStatus_GetText(status));
+}
+
+std::string new_subject() {
+  natsInbox* name = nullptr;
+  check(natsInbox_Create(&name));
+  const std::unique_ptr<natsInbox, void (*)(natsInbox*)> owner(name, natsInbox_Destroy);
+  return name;
+}
+
+struct Link::Replies {
+  std::mutex mutex;
+  std::uint64_t last = 0;
+  std::map<std::uint64_t, std::promise<Message>> awaited;
+
+  std::pair<std::uint64_t, std::future<Message>> expect() {
+    const std::lock_guard lock(mutex);
+    std::promise<Message>& reply = awaited[++last];
+    return {last, reply.get_future()};
+  }
+
+  void forget(std::uint64_t number) {
+    const std::lock_guard lock(mutex);
+    awaited.erase(number);
+  }
+
+  void deliver(Message message) {
+    const std::lock_guard lock(mutex);
+    if (!message) {
+      for (auto& [number, reply] : awaited) reply.set_value(Message(nullptr));
+      return awaited.clear();
+    }
+    const std::string_view subject = message.subject();
+    const auto number = parse_number<std::uint64_t>(subject.substr(subject.rfind('.') + 1));
+    if (const auto node = awaited.extract(number.value_or(0)))
+      node.mapped().set_value(std::move(message));
+  }
+};
+
+Link::Link(Handle handle)
+    : handle_(std::move(handle)),
+      reply_prefix_(new_subject() + "."),
+      replies_(std::make_shared<Replies>()) {
+  listen(reply_prefix_ + "*",
+         [replies = replies_](Message message) { replies->deliver(std::move(message)); });
+}
+
+Message Link::request(const std::string& subject, ByteView data, const Headers& headers) {
+  auto [number, coming] = replies_->expect();
+  try {
+    natsMsg* handle = nullptr;
+    check(natsMsg_Create(&handle, subject.c_str(), (reply_prefix_ + std::to_string(number)).c_str(),
+                         reinterpret_cast<const char*>(data.data()),
+                         static_cast<int>(data.size())));
+    const Message owner(handle);
+    for (const auto& [name, value] : headers) check(natsMsgHeader_Set(handle, name, value.c_str()));
+    check(natsConnection_PublishMsg(get(), handle));
+    if (coming.wait_for(kPatience) == std::future_status::timeout) check(NATS_TIMEOUT);
+  } catch (...) {
+    replies_->forget(number);
+    throw;
+  }
+  Message reply = coming.get();
+  if (!reply) check(NATS_CONNECTION_CLOSED);
+  if (reply.header("Status") == "503") check(NATS_NO_RESPONDERS);
+  return reply;
+}
+
+void Link::listen(const std::string& subject, std::function<void(Message)> handler) {
+  using Handler = decltype(handler);
+  const auto deliver = [](natsConnection*, natsSubscription*, natsMsg* message, void* held) {
+    (*static_cast<Handler*>(held))(Message(message));
+  };
+  const auto end = [](void* held) {
+    const std::unique_ptr<Handler> owner(static_cast<Handler*>(held));
+    (*owner)(Message(nullptr));
+  };
+  auto held = std::make_unique<Handler>(std::move(handler));
+  natsSubscription* subscription = nullptr;
+  check(natsConnection_Subscribe(&subscription, get(), subject.c_str(), deliver, held.get()));
+  keep(subscription, ~std::uint64_t{0});
+  check(natsSubscription_SetOnCompleteCB(subscription, end, held.release()));
+}
+
+natsSubscription* Link::subscribe(const std::string& subject) {
+  natsSubscription* subscription = nullptr;
+  check(natsConnection_SubscribeSync(&subscription, get(), subject.c_str()));
+  return subscription;
+}
+
+void Link::retire(natsSubscription* subscription) {
+  natsSubscription_Unsubscribe(subscription);
+  const std::uint64_t begun = messages_begun();
+  keep(subscription, begun);
+  const std::lock_guard lock(mutex_);
+  std::erase_if(kept_, [&](const Kept& each) { return each.last_message < begun; });
+}
+
+void Link::keep(natsSubscription* subscription, std::uint64_t last_message) {
+  const std::lock_guard lock(mutex_);
+  kept_.push_back({{subscription, natsSubscription_Destroy}, last_message});
+}
+
+std::uint64_t Link::messages_begun() const {
+  natsStatistics* counts = nullptr;
+  std::uint64_t begun = 0;
+  check(natsStatistics_Create(&counts));
+  natsConnection_GetStats(get(), counts);
+  natsStatistics_GetCounts(counts, &begun, nullptr, nullptr, nullptr, nullptr);
+  natsStatistics_Destroy(counts);
+  return begun;
+}
+
+}  // namespace slicegate::nats
