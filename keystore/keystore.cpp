@@ -13,7 +13,7 @@ void Keystore::maintain() {
 void Keystore::change_sealing_key(const SecretKey& sealing_key, std::string_view actor) {
   const Bytes box = file.keys().seal(sealing_key);
   changes.commit({[&](Database& database) {
-    Statement(database, "UPDATE meta SET sealed_data_key = ?").with(ByteView(box)).step();
+    store_sealed_data_key(database, box);
     audit.append(database, actor, "change sealing key", "");
     return true;
   }});

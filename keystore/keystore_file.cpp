@@ -74,6 +74,10 @@ KeyHierarchy read_keys(Database& database, const SecretKey& sealing_key) {
 
 }  // namespace
 
+void store_sealed_data_key(Database& database, ByteView sealed_data_key) {
+  Statement(database, "UPDATE meta SET sealed_data_key = ?").with(sealed_data_key).step();
+}
+
 void upgrade_schema(Database& database) {
   if (database.query_number("PRAGMA user_version") == kSchemaVersion) return;
   Transaction transaction(database);

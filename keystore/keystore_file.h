@@ -76,6 +76,8 @@ class KeystoreFile {
   std::list<Database> idle_readers_;
 };
 
+void store_sealed_data_key(Database& database, ByteView sealed_data_key);
+
 // Brings a file of an earlier release to the current schema, in one transaction.
 void upgrade_schema(Database& database);
 

@@ -28,9 +28,7 @@ void prepare_copy(const Path& path, const ClusterMetadata& metadata, const Secre
   if (std::filesystem::exists(path)) {
     if (Database database(path); belongs_to(database, metadata)) {
       // The sealing key may have been changed at another replica.
-      Statement(database, "UPDATE meta SET sealed_data_key = ?")
-          .with(ByteView(metadata.sealed_data_key))
-          .step();
+      keystore::store_sealed_data_key(database, metadata.sealed_data_key);
       return log(Level::info, "kept the copy of the keystore, at version {}",
                  read_copy_version(database));
     }

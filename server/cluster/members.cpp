@@ -35,7 +35,7 @@ std::shared_ptr<const View> Members::view() const {
 
 void Members::send(const Heartbeat& heartbeat) {
   const Steady::time_point sent_at = Steady::now();
-  kv_.put(key_of(self_), encode_heartbeat(heartbeat));
+  kv_.put_own(key_of(self_), encode_heartbeat(heartbeat));
   if (!is_in_touch()) {
     log(Level::info, "in touch with the cluster, as replica {}", to_hex(self_));
     // NATS was probably unreachable for the others too, so their timeouts start again.

@@ -80,7 +80,7 @@ void Replica::send_heartbeat() {
       last_contact_ = Steady::now() - 2 * Members::kInterval;
       state_.connection.reconnect();
     }
-    if (cannot_apply_keys_ || lease_.is_overdue(changes_.applied())) {
+    if (keys_are_behind()) {
       state_.kv.sync();
     } else {
       const Steady::time_point sent_at = Steady::now();
@@ -131,6 +131,10 @@ void Replica::without_retention(const std::function<void()>& work) {
 void Replica::catch_up() {
   state_.kv.sync();
   changes_.catch_up();
+}
+
+bool Replica::keys_are_behind() const {
+  return cannot_apply_keys_ || lease_.is_overdue(changes_.applied());
 }
 
 bool Replica::is_coordinator() const {
@@ -187,8 +191,7 @@ bool Replica::has_joined() const {
 
 std::optional<std::string> Replica::unready_reason() const {
   if (std::optional<std::string> reason = space_.pause_reason()) return reason;
-  if (cannot_apply_keys_ || lease_.is_overdue(changes_.applied()))
-    return "its keys are behind the cluster's";
+  if (keys_are_behind()) return "its keys are behind the cluster's";
   if (!is_current()) return "it is out of touch with NATS";
   if (!partitions_.is_writable()) return "the journal in NATS cannot be written";
   return std::nullopt;

@@ -50,6 +50,7 @@ class Replica final : public pipeline::Health {
 
  private:
   [[nodiscard]] MemberId choose_server(Partition partition, std::size_t failed_attempts) const;
+  [[nodiscard]] bool keys_are_behind() const;
   // The primary of the first partition does the work that one replica must do for all.
   [[nodiscard]] bool is_coordinator() const;
   void serve(peer::Request request, Peers::Done done);

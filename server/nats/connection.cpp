@@ -62,15 +62,15 @@ Connection::Connection(Settings settings)
       listener_(std::make_shared<Listener>()),
       link_(dial_any(settings_)) {}
 
-std::shared_ptr<Link> Connection::link(Lane lane) {
-  if (lane == Lane::subscribers) return subscribers_link();
+std::shared_ptr<Link> Connection::link(LinkKind link_kind) {
+  if (link_kind == LinkKind::subscribers) return subscribers_link();
   const std::lock_guard lock(mutex_);
   return link_;
 }
 
 // It goes to the same server as the main link, whose heartbeats show whether that server works.
 std::shared_ptr<Link> Connection::subscribers_link() {
-  const std::shared_ptr<Link> main = link(Lane::main);
+  const std::shared_ptr<Link> main = link(LinkKind::main);
   if (main->is_closed()) check(NATS_CONNECTION_CLOSED);
   const std::lock_guard lock(subscribers_mutex_);
   if (!subscribers_link_ || subscribers_link_->is_closed() ||
@@ -91,15 +91,15 @@ void Connection::reconnect() {
   other->close();
 }
 
-bool Connection::is_closed() { return link(Lane::main)->is_closed(); }
+bool Connection::is_closed() { return link(LinkKind::main)->is_closed(); }
 
 void Connection::publish(const std::string& subject, ByteView data, const std::string& reply_to) {
-  link(Lane::main)->publish(subject, data, reply_to);
+  link(LinkKind::main)->publish(subject, data, reply_to);
 }
 
 Message Connection::request(const std::string& subject, ByteView data,
                             const RequestOptions& options) {
-  return link(options.lane)->request(subject, data, options);
+  return link(options.link_kind)->request(subject, data, options);
 }
 
 void Connection::subscribe(Link& link) {
@@ -113,7 +113,7 @@ void Connection::listen(std::string subject, Handler handler) {
   const std::lock_guard connecting(connecting_mutex_);
   listener_->subject = std::move(subject);
   listener_->handler = std::move(handler);
-  subscribe(*link(Lane::main));
+  subscribe(*link(LinkKind::main));
 }
 
 void Connection::stop_listening() {

@@ -33,14 +33,14 @@ using Headers = std::vector<std::pair<const char*, std::string>>;
 
 // NATS cuts off a connection that falls behind. Subscribers that catch up could cause that, so
 // their reads have a connection of their own.
-enum class Lane : std::uint8_t { main, subscribers };
+enum class LinkKind : std::uint8_t { main, subscribers };
 
 struct RequestOptions {
   Headers headers{};
-  // A stream without a leader ignores requests. One that only reads is sent again at intervals, so
-  // that it is answered soon after the election.
+  // A stream without a leader ignores requests. One that may safely arrive twice is sent again at
+  // intervals, so that it is answered soon after the election.
   bool is_repeatable = false;
-  Lane lane = Lane::main;
+  LinkKind link_kind = LinkKind::main;
 };
 
 class Message {
@@ -92,7 +92,7 @@ class Connection {
 
   void publish(const std::string& subject, ByteView data, const std::string& reply_to);
   Message request(const std::string& subject, ByteView data, const RequestOptions& options = {});
-  Inbox inbox(Lane lane = Lane::main) { return Inbox(link(lane)); }
+  Inbox inbox(LinkKind link_kind = LinkKind::main) { return Inbox(link(link_kind)); }
 
   // Subscribes to `subject`, and again after each reconnect. Call it only once. The handler must
   // not throw.
@@ -103,7 +103,7 @@ class Connection {
  private:
   struct Listener;
 
-  std::shared_ptr<Link> link(Lane lane);
+  std::shared_ptr<Link> link(LinkKind link_kind);
   std::shared_ptr<Link> subscribers_link();
   void subscribe(Link& link);
 

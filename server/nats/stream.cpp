@@ -99,11 +99,11 @@ void Stream::create(std::size_t copies, std::optional<std::uint64_t> max_bytes) 
 void Stream::destroy() { call_api("STREAM.DELETE", nullptr, ApiCode::no_stream); }
 
 Revision Stream::put(const std::string& subject, ByteView data, std::optional<Revision> guard,
-                     Headers headers) {
-  if (guard) headers.emplace_back("Nats-Expected-Last-Subject-Sequence", std::to_string(*guard));
+                     RequestOptions options) {
+  if (guard)
+    options.headers.emplace_back("Nats-Expected-Last-Subject-Sequence", std::to_string(*guard));
   try {
-    return parse_reply(connection_.request(prefix_ + subject, data, {std::move(headers)}), name_)
-        .at("seq");
+    return parse_reply(connection_.request(prefix_ + subject, data, options), name_).at("seq");
   } catch (const ApiError& error) {
     const std::lock_guard lock(mutex_);
     if (error.is_out_of_space()) space_error_ = error.what();
@@ -134,9 +134,9 @@ void Stream::purge(const std::string& subject, Revision before) {
 
 Revision Stream::last_revision() const { return ask_info(nullptr).at("state").at("last_seq"); }
 
-std::optional<Stored> Stream::get(const json& request, Lane lane) const {
+std::optional<Stored> Stream::get(const json& request, LinkKind link_kind) const {
   const json reply = call_api("STREAM.MSG.GET", request, ApiCode::no_message,
-                              {.is_repeatable = true, .lane = lane});
+                              {.is_repeatable = true, .link_kind = link_kind});
   if (reply.is_null()) return std::nullopt;
   const json& message = reply.at("message");
   return Stored{message.at("seq"), message.value("subject", prefix_).substr(prefix_.size()),
@@ -144,11 +144,12 @@ std::optional<Stored> Stream::get(const json& request, Lane lane) const {
 }
 
 std::optional<Stored> Stream::last(const std::string& subject) const {
-  return get({{"last_by_subj", prefix_ + subject}}, Lane::main);
+  return get({{"last_by_subj", prefix_ + subject}}, LinkKind::main);
 }
 
-std::optional<Stored> Stream::next(const std::string& subject, Revision from, Lane lane) const {
-  return get({{"seq", from}, {"next_by_subj", prefix_ + subject}}, lane);
+std::optional<Stored> Stream::next(const std::string& subject, Revision from,
+                                   LinkKind link_kind) const {
+  return get({{"seq", from}, {"next_by_subj", prefix_ + subject}}, link_kind);
 }
 
 void Stream::await_leader(Revision known) const {
@@ -162,20 +163,20 @@ void Stream::await_leader(Revision known) const {
 }
 
 std::vector<Stored> Stream::read(const std::string& subject, Revision from, std::size_t max_count,
-                                 Revision known, Lane lane) const {
+                                 Revision known, LinkKind link_kind) const {
   std::vector<Stored> found;
   if (std::chrono::steady_clock::now() >= leader_only_until_.load()) {
     found = read_any_copy({{"seq", from},
                            {"next_by_subj", prefix_ + subject},
                            {"batch", max_count},
                            {"max_bytes", kReadBytes}},
-                          lane);
+                          link_kind);
   }
   if (!found.empty()) return found;
-  std::optional<Stored> one = next(subject, from, lane);
+  std::optional<Stored> one = next(subject, from, link_kind);
   if (!one) {
     await_leader(known);
-    one = next(subject, from, lane);
+    one = next(subject, from, link_kind);
   }
   if (one) found.push_back(std::move(*one));
   return found;
@@ -183,8 +184,8 @@ std::vector<Stored> Stream::read(const std::string& subject, Revision from, std:
 
 // A copy may lag the leader, but has no gaps. If the read times out or loses a message, reads go to
 // the leader for kLeaderOnlyTime.
-std::vector<Stored> Stream::read_any_copy(const json& request, Lane lane) const {
-  Inbox inbox = connection_.inbox(lane);
+std::vector<Stored> Stream::read_any_copy(const json& request, LinkKind link_kind) const {
+  Inbox inbox = connection_.inbox(link_kind);
   inbox.send_request("$JS.API.DIRECT.GET." + name_, as_bytes(request.dump()));
   std::vector<Stored> found;
   while (const Message message = inbox.next(kDirectReadTimeout)) {

@@ -55,7 +55,7 @@ class Stream {
   // unless that is the subject's last revision, or 0 for an empty subject. After any other error,
   // the message may or may not be stored.
   Revision put(const std::string& subject, ByteView data, std::optional<Revision> guard,
-               Headers headers = {});
+               RequestOptions options = {});
   // Returns the error of a put that found no room, if there has been one since the last call.
   std::optional<std::string> take_space_error();
 
@@ -71,7 +71,7 @@ class Stream {
   [[nodiscard]] Revision last_revision() const;
   [[nodiscard]] std::optional<Stored> last(const std::string& subject) const;
   [[nodiscard]] std::optional<Stored> next(const std::string& subject, Revision from,
-                                           Lane lane = Lane::main) const;
+                                           LinkKind link_kind = LinkKind::main) const;
 
   // Waits until the leader has `known`, a revision that is known to be stored, and throws Error on
   // timeout. A leader may briefly lag a copy or be deposed without knowing it, so its answer that a
@@ -83,7 +83,7 @@ class Stream {
   // message.
   [[nodiscard]] std::vector<Stored> read(const std::string& subject, Revision from,
                                          std::size_t max_count, Revision known,
-                                         Lane lane = Lane::main) const;
+                                         LinkKind link_kind = LinkKind::main) const;
 
   // follow_headers returns an inbox that gets the headers of every message starting at `from`, and
   // a heartbeat with the header Status after each idle kHeartbeatInterval. If its server fails, the
@@ -99,8 +99,9 @@ class Stream {
                           const RequestOptions& options = {}) const;
   [[nodiscard]] nlohmann::json ask_info(const nlohmann::json& request,
                                         std::optional<ApiCode> not_found = std::nullopt) const;
-  [[nodiscard]] std::optional<Stored> get(const nlohmann::json& request, Lane lane) const;
-  [[nodiscard]] std::vector<Stored> read_any_copy(const nlohmann::json& request, Lane lane) const;
+  [[nodiscard]] std::optional<Stored> get(const nlohmann::json& request, LinkKind link_kind) const;
+  [[nodiscard]] std::vector<Stored> read_any_copy(const nlohmann::json& request,
+                                                  LinkKind link_kind) const;
 
   Connection& connection_;
   const std::string name_, prefix_;

@@ -63,7 +63,7 @@ TEST_F(StreamsTest, AnEmptiedSubjectIsNotTakenForANewOne) {
 TEST_F(StreamsTest, AGapOrARepeatedRecordIsDamage) {
   for (const char* entry : {"a", "b"}) add(one, entry);
   streams.journal.put("0", streams.journal.next("0", 1).value().data, std::nullopt,
-                      {{journal::kEntriesHeader, "1"}});
+                      {.headers = {{journal::kEntriesHeader, "1"}}});
   one.feed.refresh();
   EXPECT_THAT(error_of([&] { records_of(one.feed); }), HasSubstr("message 3 is out of order"));
   streams.journal.purge("0", 2);

@@ -15,7 +15,14 @@ void KvStore::sync() {
 }
 
 void KvStore::put(const std::string& name, ByteView text, std::optional<Revision> guard) {
-  const Revision revision = state_.put(name, text, {}, guard);
+  sync_to(state_.put(name, text, {}, guard));
+}
+
+void KvStore::put_own(const std::string& name, ByteView text) {
+  sync_to(state_.put(name, text, {}, std::nullopt, {.is_repeatable = true}));
+}
+
+void KvStore::sync_to(Revision revision) {
   sync();
   if (synced_revision_ < revision) throw Error(Fault::unavailable, "NATS is changing its leader");
 }

@@ -31,6 +31,9 @@ class KvStore {
   // Stores a value, and then syncs. With a `guard`, throws Error (Fault::conflict) unless that is
   // the key's current revision. After any other Error, the value may or may not be stored.
   void put(const std::string& name, ByteView text, std::optional<Revision> guard = std::nullopt);
+  // As `put`, for a key that nobody else writes. Such a request can be repeated, so it succeeds as
+  // soon as NATS has elected a leader.
+  void put_own(const std::string& name, ByteView text);
   // Deletes the key from the stream and this cache, unless its value is newer than `revision`.
   // Other replicas keep it in their caches. Throws Error on failure.
   void remove(const std::string& name, Revision revision);
@@ -48,6 +51,8 @@ class KvStore {
   [[nodiscard]] std::map<std::string, KvEntry> list(const std::string& prefix) const;
 
  private:
+  void sync_to(Revision revision);
+
   const SealedStream& state_;
   mutable std::mutex mutex_;
   std::map<std::string, KvEntry> entries_;

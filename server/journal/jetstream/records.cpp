@@ -19,8 +19,9 @@ Tail put_record(const Store& store, const std::string& subject, const Tail& tail
                 const RecordView& record) {
   const RecordHead head{tail.end, record.count, to_micros(record.time), tail.keys,
                         tail.weight + kRecordWeight + record.entries.size()};
-  const Revision revision = store.journal.put(subject, view_of(head), record.entries, tail.revision,
-                                              {{kEntriesHeader, std::to_string(record.count)}});
+  const Revision revision =
+      store.journal.put(subject, view_of(head), record.entries, tail.revision,
+                        {.headers = {{kEntriesHeader, std::to_string(record.count)}}});
   return {revision, head.first + head.count, head.keys, head.weight};
 }
 

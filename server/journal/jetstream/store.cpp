@@ -7,13 +7,13 @@
 namespace slicegate::journal {
 
 Revision SealedStream::put(const std::string& subject, ByteView head, ByteView body,
-                           std::optional<Revision> guard, nats::Headers headers) const {
+                           std::optional<Revision> guard, nats::RequestOptions options) const {
   const std::size_t size = head.size() + body.size() + SecretKey::kOverheadBytes;
   const auto memory = std::make_unique_for_overwrite<std::uint8_t[]>(size);
   const std::span box(memory.get(), size);
   copy_bytes(body, copy_bytes(head, SecretKey::text_of(box).data()));
   key_.seal(box, as_bytes(subject));
-  return stream_.put(subject, box, guard, std::move(headers));
+  return stream_.put(subject, box, guard, std::move(options));
 }
 
 ByteView SealedStream::open(nats::Stored& stored) const {

@@ -35,7 +35,7 @@ class SealedStream {
   // Seals `head` followed by `body`, with the subject as associated data, and stores the result as
   // nats::Stream::put does.
   Revision put(const std::string& subject, ByteView head, ByteView body,
-               std::optional<Revision> guard, nats::Headers headers = {}) const;
+               std::optional<Revision> guard, nats::RequestOptions options = {}) const;
   // Decrypts a message in place, and returns its plaintext. Throws Error (Fault::damaged) if it
   // fails its check.
   ByteView open(nats::Stored& stored) const;

@@ -24,7 +24,7 @@ class StreamFeed::StreamReader final : public Reader {
     }
     const Store& store = feed_.store_;
     std::vector<nats::Stored> found = store.journal->read(
-        "*", at_.revision + 1, kRecordsPerRead, at_.revision + 1, nats::Lane::subscribers);
+        "*", at_.revision + 1, kRecordsPerRead, at_.revision + 1, nats::LinkKind::subscribers);
     if (found.empty() || found.front().revision != at_.revision + 1) return check_gap();
     for (nats::Stored& stored : found) {
       if (stored.revision != at_.revision + 1) return;
@@ -55,7 +55,7 @@ class StreamFeed::StreamReader final : public Reader {
   void check_gap() const {
     const SealedStream& stream = feed_.store_.journal;
     const std::optional<nats::Stored> next =
-        stream->next("*", at_.revision + 1, nats::Lane::subscribers);
+        stream->next("*", at_.revision + 1, nats::LinkKind::subscribers);
     if (!next) throw Error(Fault::unavailable, "NATS is changing its leader; call again");
     if (next->revision == at_.revision + 1) return;
     feed_.kv_.sync();
