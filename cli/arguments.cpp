@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "crypto/targets/dispatch.h"
+#include "keystore/labels.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -29,6 +30,19 @@ bool looks_like_device_id(const std::string& argument) {
   return argument != "-" &&
          argument.find_first_not_of("0123456789abcdefABCDEFxX:- ") == argument.npos &&
          !std::filesystem::exists(argument, ignored);
+}
+
+std::string parse_group(const std::string& text) {
+  require_simple_name("group", text);
+  return text;
+}
+
+std::pair<std::string, std::string> parse_label(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == text.npos) throw Error(Fault::invalid, "a label is KEY=VALUE");
+  std::pair label(text.substr(0, equals), text.substr(equals + 1));
+  keystore::validate_label(label.first, label.second);
+  return label;
 }
 
 void add_columns_option(Command& command, keystore::KeyFileOptions& options) {

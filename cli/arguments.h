@@ -15,6 +15,11 @@ std::optional<crypto::Target> parse_isa(std::string_view text);
 // file takes precedence.
 bool looks_like_device_id(const std::string& argument);
 
+// Returns a group's name. Throws Error if it is invalid.
+std::string parse_group(const std::string& text);
+// Parses KEY=VALUE. Throws Error if it is invalid.
+std::pair<std::string, std::string> parse_label(const std::string& text);
+
 // Adds --columns and --id-format, which describe a key file's layout.
 void add_columns_option(Command& command, keystore::KeyFileOptions& options);
 

@@ -32,6 +32,8 @@ void add_tail(Command& program, CommonOptions& common);
 void add_raw_commands(Command& program, CommonOptions& common);
 void add_diagnosis(Command& program, CommonOptions& common);
 void add_status(Command& program, CommonOptions& common);
+void add_groups(Command& program, CommonOptions& common);
+void add_tokens(Command& program, CommonOptions& common);
 void add_access(Command& program, CommonOptions& common);
 void add_backup(Command& program, CommonOptions& common);
 void add_restore(Command& program);

@@ -1,4 +1,4 @@
-// The commands `device retire`, `disable`, `enable` and `delete`.
+// The commands `device set`, `retire`, `disable`, `enable` and `delete`.
 
 #include <unistd.h>
 
@@ -51,8 +51,7 @@ std::shared_ptr<ChangeArguments> add_subject_options(Command& command) {
 }
 
 template <class Request>
-Request request_for(const std::vector<keystore::DeviceId>& ids) {
-  Request request;
+Request request_for(const std::vector<keystore::DeviceId>& ids, Request request = {}) {
   request.mutable_device_ids()->Add(ids.begin(), ids.end());
   return request;
 }
@@ -62,15 +61,47 @@ void print_changed(std::uint64_t changed, std::uint64_t total) {
 }
 
 template <class Request, class Response>
-void add_change(Command command, CommonOptions& common,
-                grpc::Status (Devices::*method)(grpc::ClientContext*, const Request&, Response*)) {
+using Method = grpc::Status (Devices::*)(grpc::ClientContext*, const Request&, Response*);
+
+template <class Request, class Response>
+void change(const ChangeArguments& arguments, const CommonOptions& common,
+            Method<Request, Response> method, const Request& request = {}) {
+  const std::vector<keystore::DeviceId> ids = ids_of(arguments);
+  const std::uint64_t changed =
+      client::Connection(common.target).call(method, request_for(ids, request)).changed();
+  if (common.json) return print_json({{"changed", changed}, {"unchanged", ids.size() - changed}});
+  print_changed(changed, ids.size());
+}
+
+template <class Request, class Response>
+void add_change(Command command, CommonOptions& common, Method<Request, Response> method) {
   command.action([method, &common, arguments = add_subject_options(command)] {
-    const std::vector<keystore::DeviceId> ids = ids_of(*arguments);
-    const std::uint64_t changed =
-        client::Connection(common.target).call(method, request_for<Request>(ids)).changed();
-    if (common.json) return print_json({{"changed", changed}, {"unchanged", ids.size() - changed}});
-    print_changed(changed, ids.size());
+    change(*arguments, common, method);
   });
+}
+
+void add_set(Command command, CommonOptions& common) {
+  const std::shared_ptr<ChangeArguments> arguments = add_subject_options(command);
+  const auto request = std::make_shared<v1::UpdateRequest>();
+  const auto set_name = [=](const std::string& text) {
+    keystore::validate_name(text);
+    request->set_name(text);
+  };
+  const auto add_label = [=](const std::string& text) {
+    const auto [key, value] = parse_label(text);
+    (*request->mutable_labels())[key] = value;
+  };
+  command.option("--name", "TEXT", "For people", set_name)
+      .option("--group", "NAME", "Move them there; earlier messages stay in the old group",
+              [=](const std::string& text) { request->set_group(parse_group(text)); })
+      .option("--label", "KEY=VALUE", "Add or change a label; KEY= removes it; may be repeated",
+              add_label, Command::Times::any)
+      .action([arguments, request, &common] {
+        if (!request->has_name() && !request->has_group() && request->labels().empty()) {
+          throw Error(Fault::invalid, "say what to change, with --name, --group or --label");
+        }
+        change(*arguments, common, &Devices::Update, *request);
+      });
 }
 
 // Warns that the devices will be locked out. On a terminal, it throws Error unless the user agrees.
@@ -131,6 +162,7 @@ void add_retire(Command command, CommonOptions& common) {
 }  // namespace
 
 void add_device_changes(Command& device, CommonOptions& common) {
+  add_set(common.add_command(device, "set", "Change a device's name, group or labels"), common);
   add_retire(common.add_command(device, "retire", "Destroy one of a device's two key versions"),
              common);
   add_change(common.add_command(device, "disable", "Refuse a device until it is enabled"), common,

@@ -23,6 +23,7 @@ keystore::NewKey one_key(const KeyArguments& arguments) {
                               arguments.file.id_format.value_or(keystore::IdFormat::hex));
   key.cipher = arguments.file.cipher;
   key.usage = arguments.file.usage;
+  key.group = arguments.file.group;
   key.block_order = arguments.file.block_order;
   if (!arguments.key.empty()) {
     const std::string text = arguments.key == "-" ? read_file("-") : arguments.key;
@@ -123,6 +124,10 @@ void add_file_options(Command& command, KeyArguments& arguments) {
           [&](const std::string& text) { file.block_order = keystore::parse_block_order(text); })
       .flag("--base64", "The keys are in base64, not hex", file.base64)
       .flag("--dry-run", "Count what would change, and change nothing", arguments.upload.dry_run);
+  if (!arguments.upload.rotate) {
+    command.option("--group", "NAME", "For rows that name none; otherwise they are in default",
+                   [&](const std::string& text) { file.group = parse_group(text); });
+  }
   add_columns_option(command, file);
 }
 

@@ -1,5 +1,6 @@
 // The commands `device list` and `show`.
 
+#include "cli/arguments.h"
 #include "cli/client/connection.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -36,11 +37,6 @@ const v1::KeyVersion& last_used(const v1::Device& device) {
   return *std::ranges::max_element(device.versions(), {}, &v1::KeyVersion::last_seen_us);
 }
 
-template <class Value>
-Json only_if(bool known, const Value& value) {
-  return known ? Json(value) : Json();
-}
-
 void add_last_seen(Json& object, const v1::KeyVersion& version) {
   object["last_seen"] =
       version.has_last_seen_us() ? Json(time_text(version.last_seen_us())) : Json();
@@ -65,6 +61,10 @@ Json to_json(const v1::Device& device) {
   Json object{
       {"device_id", to_hex(device.device_id())},
       {"name", device.name()},
+      {"group", device.group()},
+      {"labels", labels_of(device)},
+      {"frames_missed", device.frames_missed()},
+      {"counter_jumps", device.counter_jumps()},
       {"cipher", newest(device).cipher()},
       {"usage", usage_of(device)},
       {"block_order", block_order_of(newest(device))},
@@ -122,6 +122,8 @@ void print_device(const v1::Device& device) {
   };
   line("device", to_hex(device.device_id()));
   if (!device.name().empty()) line("name", printable(device.name()));
+  line("group", device.group());
+  for (const auto& [key, value] : labels_of(device)) line("label", printable(key + "=" + value));
   line("state", state_of(device) + ", " + usage_of(device));
   for (const v1::KeyVersion& version : device.versions()) {
     line(fmt::format("key version {}", version.key_version()),
@@ -133,6 +135,10 @@ void print_device(const v1::Device& device) {
     line("  last seen", version.has_last_seen_us() ? when(version.last_seen_us()) : "never");
     if (version.has_last_counter()) line("  last counter", std::to_string(version.last_counter()));
     if (!version.last_source().empty()) line("  last source", version.last_source());
+  }
+  if (last_used(device).has_last_seen_us()) {
+    line("frames missed", std::to_string(device.frames_missed()));
+    line("counter jumps", std::to_string(device.counter_jumps()));
   }
   const std::string none = "none since the daemon started";
   if (device.usage() == v1::USAGE_RAW || device.has_last_failed_call()) {
@@ -151,7 +157,7 @@ void print_device(const v1::Device& device) {
 }
 
 void list(v1::ListRequest request, const CommonOptions& common) {
-  constexpr std::string_view kRow = "{:18}{:15}{:8}{:9}{:10}{:11}{:12}{}\n";
+  constexpr std::string_view kRow = "{:18}{:15}{:8}{:9}{:10}{:11}{:12}{:15} {}\n";
   const client::Connection connection(common.target);
   std::size_t listed = 0;
   request.set_page_size(5000);
@@ -164,14 +170,14 @@ void list(v1::ListRequest request, const CommonOptions& common) {
       }
       if (listed++ == 0)
         fmt::print(kRow, "DEVICE", "CIPHER", "USAGE", "VERSION", "STATE", "KEY CHECK", "LAST SEEN",
-                   "NAME");
+                   "GROUP", "NAME");
       std::string versions = std::to_string(newest(device).key_version());
       if (device.versions_size() > 1)
         versions = fmt::format("{},{}", device.versions(0).key_version(), versions);
       const v1::KeyVersion& used = last_used(device);
       fmt::print(kRow, to_hex(device.device_id()), newest(device).cipher(), usage_of(device),
                  versions, state_of(device), hex_of(newest(device).key_check()),
-                 used.has_last_seen_us() ? age_text(used.last_seen_us()) : "never",
+                 used.has_last_seen_us() ? age_text(used.last_seen_us()) : "never", device.group(),
                  printable(device.name()));
     }
     request.set_page_token(page.next_page_token());
@@ -183,10 +189,22 @@ void list(v1::ListRequest request, const CommonOptions& common) {
 
 void add_device_listing(Command& device, CommonOptions& common) {
   const auto filter = std::make_shared<v1::ListRequest>();
+  const auto add_label = [=](const std::string& text) {
+    const auto [key, value] = parse_label(text);
+    if (filter->mutable_labels()->insert({key, value}).first->second != value) {
+      throw Error(Fault::invalid, "no device has two values for {}", printable(key));
+    }
+  };
   common.add_command(device, "list", "List the devices, by id")
       .option(
           "--silent-for", "TIME", "Only those with no frame accepted for this long, or ever",
           [=](const std::string& text) { filter->set_silent_for_us(parse_duration(text).count()); })
+      .option(
+          "--group", "NAME", "Only those in this group; may be repeated",
+          [=](const std::string& text) { filter->add_groups(parse_group(text)); },
+          Command::Times::any)
+      .option("--label", "KEY=VALUE", "Only those with this label; may be repeated", add_label,
+              Command::Times::any)
       .flag("--on-old-version", "Only those rotated that have not yet used their new version",
             [=](const std::string& text) { filter->set_on_old_version(parse_bool(text)); })
       .action([filter, &common] { list(*filter, common); });

@@ -17,10 +17,12 @@ int main(int argc, char** argv) {
                        cli::add_device_listing(device, common);
                        cli::add_device_changes(device, common);
                        cli::add_generate(device);
+                       cli::add_groups(program, common);
                        cli::add_tail(program, common);
                        cli::add_raw_commands(program, common);
                        cli::add_diagnosis(program, common);
                        cli::add_status(program, common);
+                       cli::add_tokens(program, common);
                        cli::add_access(program, common);
                        cli::add_backup(program, common);
                        cli::add_restore(program);

@@ -12,9 +12,22 @@ namespace slicegate::cli {
 
 using Json = nlohmann::ordered_json;
 
-// Prints one line of JSON, escaped to ASCII so that a device's name cannot control the terminal.
-inline void print_json(const Json& object) {
-  fmt::print("{}\n", object.dump(-1, ' ', true, Json::error_handler_t::replace));
+// Returns one line of JSON, escaped to ASCII so that a device's name cannot control the terminal.
+inline std::string json_text(const Json& value) {
+  return value.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+inline void print_json(const Json& object) { fmt::print("{}\n", json_text(object)); }
+
+template <class Value>
+Json only_if(bool known, const Value& value) {
+  return known ? Json(value) : Json();
+}
+
+// Protobuf keeps a map in no order.
+template <class Message>
+std::map<std::string, std::string> labels_of(const Message& message) {
+  return {message.labels().begin(), message.labels().end()};
 }
 
 inline void flush_output() {

@@ -52,6 +52,8 @@ const Setting kSettings[]{
      [](ServeOptions& o, Text text) { o.grpc = Address::resolve(text); }},
     {"metrics", "HOST:PORT", "127.0.0.1:5792", "/metrics, /healthz and /readyz",
      [](ServeOptions& o, Text text) { o.metrics = Address::resolve(text); }},
+    {"metrics-groups", "N", "200", "Groups with series of their own; the rest are added up",
+     [](ServeOptions& o, Text text) { o.max_metrics_groups = parse_whole(text, 0, 10'000); }},
     {"engine", "NAME", "auto",
      "auto, or for the ciphers that have it: table, vperm, bitslice, hardware, scalar or vector",
      [](ServeOptions& o, Text text) {

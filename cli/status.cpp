@@ -2,7 +2,7 @@
 
 #include "cli/client/connection.h"
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/groups.h"
 #include "slicegate/v1/admin.grpc.pb.h"
 #include "slicegate/v1/message.grpc.pb.h"
 
@@ -14,12 +14,16 @@ using Consumers = google::protobuf::RepeatedPtrField<v1::Consumer>;
 using Verdicts = google::protobuf::RepeatedPtrField<v1::VerdictCount>;
 
 Json to_json(const v1::Consumer& consumer) {
-  return {{"name", consumer.name()}, {"cursor", consumer.cursor()}, {"lag", consumer.lag()}};
+  return {{"name", consumer.name()},
+          {"cursor", consumer.cursor()},
+          {"lag", only_if(!consumer.lag_unknown(), consumer.lag())}};
 }
 
 void print_consumers(const Consumers& consumers) {
   fmt::print("{:24}{:>14}\n", "CONSUMER", "LAG");
-  for (const v1::Consumer& each : consumers) fmt::print("{:24}{:>14}\n", each.name(), each.lag());
+  for (const v1::Consumer& each : consumers) {
+    fmt::print("{:24}{:>14}\n", each.name(), each.lag_unknown() ? "-" : std::to_string(each.lag()));
+  }
 }
 
 void add_verdicts(const Verdicts& verdicts, Json& object) {
@@ -86,6 +90,9 @@ void print_replicas(const v1::ClusterStatus& cluster) {
   }
 }
 
+// A token that is limited to groups gets none of the whole daemon's counts.
+bool is_limited(const v1::GetStatusResponse& status) { return !status.groups().empty(); }
+
 void print_status_json(const v1::GetStatusResponse& status) {
   Json object{{"version", status.version()},
               {"started_at", time_text(status.started_at_us())},
@@ -94,22 +101,25 @@ void print_status_json(const v1::GetStatusResponse& status) {
               {"engine", status.engine()},
               {"constant_time", status.constant_time()},
               {"udp_backend", status.udp_backend()},
-              {"udp_kernel_drops", status.udp_kernel_drops()},
               {"devices", status.devices()},
-              {"journal_bytes", status.journal_bytes()},
-              {"journal_messages", status.journal_messages()},
-              {"cpu_seconds", status.cpu_seconds()},
-              {"resident_bytes", status.resident_bytes()},
-              {"engines", Json::array()},
               {"consumers", Json::array()}};
   if (!status.ready()) object["unready_reason"] = status.unready_reason();
+  for (const v1::Consumer& consumer : status.consumers())
+    object["consumers"].push_back(to_json(consumer));
+  for (const v1::Group& group : status.groups()) object["groups"].push_back(group_json(group));
+  if (is_limited(status)) return print_json(object);
+
+  object.update({{"udp_kernel_drops", status.udp_kernel_drops()},
+                 {"journal_bytes", status.journal_bytes()},
+                 {"journal_messages", status.journal_messages()},
+                 {"cpu_seconds", status.cpu_seconds()},
+                 {"resident_bytes", status.resident_bytes()},
+                 {"engines", Json::array()}});
   add_verdicts(status.verdicts(), object);
   for (const v1::EngineCount& count : status.engines()) {
     object["engines"].push_back(
         {{"cipher", count.cipher()}, {"engine", count.engine()}, {"blocks", count.blocks()}});
   }
-  for (const v1::Consumer& consumer : status.consumers())
-    object["consumers"].push_back(to_json(consumer));
   if (const v1::ClusterStatus& cluster = status.cluster(); status.has_cluster()) {
     object["cluster"] = {{"replicas", cluster.replicas()},
                          {"partitions", cluster.partitions()},
@@ -124,10 +134,7 @@ void print_status_json(const v1::GetStatusResponse& status) {
   print_json(object);
 }
 
-void print_status(const v1::GetStatusResponse& status) {
-  fmt::print("slicegate {}, started {}: {}\n", status.version(), age_text(status.started_at_us()),
-             readiness_text(status));
-  fmt::print("devices   {}\n", status.devices());
+void print_daemon_counts(const v1::GetStatusResponse& status) {
   fmt::print("engine    {} on {}{}\n", status.engine(), status.isa(),
              status.constant_time() ? ", constant time" : "");
   fmt::print("UDP       {} through {}; the kernel dropped {}\n", status.udp_address(),
@@ -153,6 +160,18 @@ void print_status(const v1::GetStatusResponse& status) {
   if (!status.engines().empty()) fmt::print("\n{:15}{:9}{:>14}\n", "CIPHER", "ENGINE", "BLOCKS");
   for (const v1::EngineCount& count : status.engines()) {
     fmt::print("{:15}{:9}{:>14}\n", count.cipher(), count.engine(), count.blocks());
+  }
+}
+
+void print_status(const v1::GetStatusResponse& status) {
+  fmt::print("slicegate {}, started {}: {}\n", status.version(), age_text(status.started_at_us()),
+             readiness_text(status));
+  fmt::print("devices   {}\n", status.devices());
+  if (is_limited(status)) {
+    fmt::print("\n");
+    print_groups(status.groups());
+  } else {
+    print_daemon_counts(status);
   }
   if (status.consumers().empty()) return;
   fmt::print("\n");

@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "cli/arguments.h"
 #include "cli/client/connection.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -21,26 +22,44 @@ struct TailArguments {
   bool reconnects = true, commits = true;
 };
 
-// The JSON is formatted directly: no field needs escaping, and building a tree for each of millions
-// of lines would be the bottleneck.
-void print(const v1::Message& message, bool json) {
+std::string details_json(const v1::Message& message) {
+  return fmt::format(R"(,"name":{},"labels":{})", json_text(message.name()),
+                     json_text(labels_of(message)));
+}
+
+std::string details_text(const v1::Message& message) {
+  std::string text =
+      fmt::format("  group {}, through {}", message.group(),
+                  message.gateway().empty() ? "an unknown gateway" : message.gateway());
+  if (!message.name().empty()) text += ", " + printable(message.name());
+  for (const auto& [key, value] : labels_of(message)) text += ", " + printable(key + "=" + value);
+  return text;
+}
+
+// The JSON is formatted directly: only the details need escaping, and building a tree for each of
+// millions of lines would be the bottleneck.
+void print(const v1::Message& message, bool json, bool details) {
   const std::string id = to_hex(message.device_id()), payload = hex_of(message.payload()),
                     time = time_text(message.received_at_us());
   if (json) {
     return fmt::print(R"({{"cursor":"{}","device_id":"{}","key_version":{},"counter":{},)"
-                      R"("payload":"{}","received_at":"{}"}})"
+                      R"("payload":"{}","received_at":"{}","group":"{}","gateway":"{}"{}}})"
                       "\n",
-                      message.cursor(), id, message.key_version(), message.counter(), payload,
-                      time);
+                      message.cursor(), id, message.key_version(), message.counter(), payload, time,
+                      message.group(), message.gateway(), details ? details_json(message) : "");
   }
   const bool is_text = !payload.empty() && std::ranges::all_of(message.payload(), [](char c) {
     return c >= ' ' && c <= '~';
   });
-  fmt::print("{}  {}  v{}  #{}  {}{}\n", time, id, message.key_version(), message.counter(),
-             payload, is_text ? "  \"" + message.payload() + '"' : "");
+  fmt::print("{}  {}  v{}  #{}  {}{}{}\n", time, id, message.key_version(), message.counter(),
+             payload, is_text ? "  \"" + message.payload() + '"' : "",
+             details ? details_text(message) : "");
 }
 
-void warn_about_unknown_devices(const v1::SubscribeResponse& response) {
+void warn_about_filters(const v1::SubscribeResponse& response) {
+  for (const std::string& group : response.unknown_groups()) {
+    fmt::print(stderr, "warning: there is no group {}\n", group);
+  }
   for (const keystore::DeviceId id : response.unknown_device_ids()) {
     fmt::print(stderr, "warning: there is no device {}\n", to_hex(id));
   }
@@ -95,7 +114,7 @@ class Tail {
     const auto context = connection.context();
     const auto stream = stub->Subscribe(context.get(), request_);
     for (v1::SubscribeResponse response; stream->Read(&response);) {
-      if (!std::exchange(has_started_, true)) warn_about_unknown_devices(response);
+      if (!std::exchange(has_started_, true)) warn_about_filters(response);
       if (std::exchange(is_reconnecting_, false)) fmt::print(stderr, "note: reconnected\n");
       if (response.messages_size() > 0) backoff_ = kMinBackoff;
       print_response(response);
@@ -117,7 +136,7 @@ class Tail {
     }
     request_.set_cursor(response.cursor());
     for (const v1::Message& message : response.messages()) {
-      print(message, common_.json);
+      print(message, common_.json, request_.details());
       if (--left_ == 0) return request_.set_cursor(message.cursor());
     }
   }
@@ -169,6 +188,12 @@ void add_tail(Command& program, CommonOptions& common) {
           "--device", "ID", "Only this device; may be repeated",
           [&](const std::string& text) { request.add_device_ids(keystore::parse_device_id(text)); },
           Command::Times::any)
+      .option(
+          "--group", "NAME", "Only this group; may be repeated",
+          [&](const std::string& text) { request.add_groups(parse_group(text)); },
+          Command::Times::any)
+      .flag("--details", "Add each device's name and labels",
+            [&](const std::string& text) { request.set_details(parse_bool(text)); })
       .option("--limit", "N", "Stop after this many",
               [=](const std::string& text) {
                 arguments->limit = parse_whole(text, 1, ~std::uint64_t{0});

@@ -5,15 +5,16 @@
 namespace slicegate::keystore {
 
 void AuditLog::append(Database& database, std::string_view actor, std::string_view action,
-                      std::string_view detail) const {
-  Statement(database, "INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)")
-      .with(to_micros(file_.clock()()), actor, action, detail)
+                      std::string_view detail, const Scope& scope) const {
+  Statement(database, "INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)")
+      .with(to_micros(file_.clock()()), actor, action, detail, as_bytes(scope.encode()))
       .step();
 }
 
-void AuditLog::record(std::string_view actor, std::string_view action, std::string_view detail) {
+void AuditLog::record(std::string_view actor, std::string_view action, std::string_view detail,
+                      const Scope& scope) {
   const auto write = [&](Database& database) {
-    append(database, actor, action, detail);
+    append(database, actor, action, detail, scope);
     return true;
   };
   changes_.commit({.write = write, .confirmation = Confirmation::optional});
@@ -21,14 +22,15 @@ void AuditLog::record(std::string_view actor, std::string_view action, std::stri
 
 std::vector<AuditEntry> read_audit_log(KeystoreFile& file, std::uint64_t after, std::size_t limit) {
   auto reader = file.read();
+  // The added column stands in for the scope, which version 1 lacks.
   Statement query(reader.database(),
-                  "SELECT * FROM audit WHERE number > ? ORDER BY number LIMIT ?");
+                  "SELECT *, NULL FROM audit WHERE number > ? ORDER BY number LIMIT ?");
   query.with(static_cast<std::int64_t>(after), static_cast<std::int64_t>(limit));
   std::vector<AuditEntry> entries;
   while (query.step()) {
     entries.push_back({static_cast<std::uint64_t>(query.number(0)), from_micros(query.number(1)),
                        std::string(query.text(2)), std::string(query.text(3)),
-                       std::string(query.text(4))});
+                       std::string(query.text(4)), Scope::decode(query.text(5))});
   }
   return entries;
 }

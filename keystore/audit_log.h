@@ -12,6 +12,8 @@ struct AuditEntry {
   std::uint64_t number;
   Time at;
   std::string actor, action, detail;
+  // The groups that it concerns. If it is not limited, the entry concerns the whole daemon.
+  Scope scope;
 };
 
 class AuditLog {
@@ -20,9 +22,10 @@ class AuditLog {
 
   // Adds an entry within another change's transaction, so that both are stored or neither is.
   void append(Database& database, std::string_view actor, std::string_view action,
-              std::string_view detail) const;
+              std::string_view detail, const Scope& scope = {}) const;
   // Commits an entry for an action that changes nothing else in the keystore.
-  void record(std::string_view actor, std::string_view action, std::string_view detail);
+  void record(std::string_view actor, std::string_view action, std::string_view detail,
+              const Scope& scope = {});
 
  private:
   KeystoreFile& file_;

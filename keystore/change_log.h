@@ -20,6 +20,7 @@ struct ChangeScope {
   std::span<const DeviceId> devices;  // sorted
   bool all_devices = false;
   bool tokens = false;
+  bool groups = false;
   ListKeys list_keys{};  // optional; it saves reading back what the change has just written
 };
 

@@ -14,6 +14,27 @@ namespace {
   throw Error(Fault::not_found, "there is no device {}; nothing was changed", to_hex(id));
 }
 
+void read_in_scope(Rows& rows, DeviceId id, const Scope& scope, History& history) {
+  rows.read(id, history);
+  if (history.is_outside(scope)) history.rows.clear();
+}
+
+void update_labels(Row& row, const Labels& changes) {
+  Labels labels = decode_labels(row.labels);
+  for (const auto& [key, value] : changes) {
+    if (value.empty()) {
+      labels.erase(key);
+    } else {
+      labels[key] = value;
+    }
+  }
+  if (labels.size() > kMaxLabels) {
+    throw Error(Fault::invalid, "device {} would have more than {} labels; nothing was changed",
+                to_hex(row.id), kMaxLabels);
+  }
+  row.labels = encode_labels(labels);
+}
+
 // The rows must come in order.
 void add_if_live(const Rows& rows, const Row& row, std::vector<Device>& devices) {
   if (!row.is_live()) return;
@@ -27,6 +48,8 @@ void add_if_live(const Rows& rows, const Row& row, std::vector<Device>& devices)
   version.created_at = from_micros(row.created_at);
   if (row.retires_at) version.retires_at = from_micros(*row.retires_at);
   devices.back().name = row.name;
+  devices.back().group = row.group;
+  devices.back().labels = decode_labels(row.labels);
   devices.back().versions.push_back(version);
 }
 
@@ -42,7 +65,18 @@ KeyCheck key_check(DeviceId id, ByteView key) {
   return {hash[0], hash[1], hash[2], hash[3]};
 }
 
-std::size_t DeviceStore::edit(std::span<const DeviceId> ids, std::string_view actor,
+const Row* DetailsReader::find(DeviceId id) {
+  constexpr std::size_t kLookupsPerRead = 1024;
+  if (lookups_++ % kLookupsPerRead == 0) {
+    rows_.reset();
+    reader_.emplace(file_);
+    rows_.emplace(reader_->database(), file_.keys());
+  }
+  read_in_scope(*rows_, id, scope_, history_);
+  return history_.newest_live();
+}
+
+std::size_t DeviceStore::edit(std::span<const DeviceId> ids, const Actor& actor,
                               std::string_view action, Urgency urgency, const Edit& edit_one) {
   std::vector<DeviceId> sorted(ids.begin(), ids.end());
   sort_and_deduplicate(sorted);
@@ -52,18 +86,22 @@ std::size_t DeviceStore::edit(std::span<const DeviceId> ids, std::string_view ac
     Rows rows(database, file_.keys());
     Staging staging(database);
     History before, after;
+    std::set<GroupNumber> groups;
     for (const DeviceId id : sorted) {
-      rows.read(id, before);
+      read_in_scope(rows, id, actor.scope, before);
       edit_one(id, after = before);
       if (after.rows == before.rows) continue;
       changed.push_back(id);
+      groups.insert({before.group(), after.group()});
       staging.prepare_edit(id);
       for (std::size_t i = 0; i < after.rows.size(); ++i) {
         if (after.rows[i] != before.rows[i]) rows.write(after.rows[i]);
       }
     }
     if (changed.empty()) return false;
-    if (!action.empty()) audit_.append(database, actor, action, describe_devices(changed));
+    if (action.empty()) return true;
+    audit_.append(database, actor.name, action, describe_devices(changed),
+                  Scope({groups.begin(), groups.end()}));
     return true;
   };
   changes_.commit({.write = write, .scope = {.devices = sorted}, .urgency = urgency});
@@ -71,7 +109,7 @@ std::size_t DeviceStore::edit(std::span<const DeviceId> ids, std::string_view ac
 }
 
 std::size_t DeviceStore::set_disabled(std::span<const DeviceId> ids, bool disabled,
-                                      std::string_view actor) {
+                                      const Actor& actor) {
   const Urgency urgency = disabled ? Urgency::urgent : Urgency::ordinary;
   return edit(ids, actor, disabled ? "disable" : "enable", urgency,
               [&](DeviceId id, History& history) {
@@ -81,7 +119,7 @@ std::size_t DeviceStore::set_disabled(std::span<const DeviceId> ids, bool disabl
 }
 
 std::size_t DeviceStore::retire(std::span<const DeviceId> ids, std::optional<std::uint8_t> version,
-                                std::string_view actor) {
+                                const Actor& actor) {
   return edit(ids, actor, "retire", Urgency::urgent, [&](DeviceId id, History& history) {
     if (history.live_count() == 0) refuse_unknown(id);
     Row* row = version ? history.find(*version) : history.oldest_live();
@@ -100,37 +138,57 @@ std::size_t DeviceStore::retire(std::span<const DeviceId> ids, std::optional<std
   });
 }
 
-std::size_t DeviceStore::remove(std::span<const DeviceId> ids, std::string_view actor) {
+std::size_t DeviceStore::remove(std::span<const DeviceId> ids, const Actor& actor) {
   return edit(ids, actor, "delete", Urgency::urgent, [&](DeviceId id, History& history) {
     if (history.rows.empty()) refuse_unknown(id);
+    history.rows.back().group = history.group();
     for (Row& row : history.rows) {
       if (!row.is_live()) continue;
       row.destroy(KeyState::deleted);
       row.name.clear();
+      row.labels.clear();
     }
   });
 }
 
-std::vector<DeviceId> DeviceStore::find_unknown(std::span<const DeviceId> ids) {
+std::size_t DeviceStore::update(std::span<const DeviceId> ids, const DeviceUpdate& changes,
+                                const Actor& actor) {
+  if (changes.name) validate_name(*changes.name);
+  for (const auto& [key, value] : changes.labels) validate_label(key, value);
+  const GroupNumber group = changes.group ? groups_.obtain_one(*changes.group, actor) : 0;
+  const std::string action = changes.group ? "move to " + *changes.group : "set";
+  return edit(ids, actor, action, Urgency::ordinary, [&](DeviceId id, History& history) {
+    if (history.live_count() == 0) refuse_unknown(id);
+    for (Row& row : history.rows) {
+      if (!row.is_live()) continue;
+      if (changes.name) row.name = *changes.name;
+      if (changes.group) row.group = group;
+      update_labels(row, changes.labels);
+    }
+  });
+}
+
+std::vector<DeviceId> DeviceStore::find_unknown(std::span<const DeviceId> ids, const Scope& scope) {
   auto reader = file_.read();
   Rows rows(reader.database(), file_.keys());
   History history;
   std::vector<DeviceId> unknown;
   for (const DeviceId id : ids) {
-    rows.read(id, history);
+    read_in_scope(rows, id, scope, history);
     if (history.live_count() == 0) unknown.push_back(id);
   }
   return unknown;
 }
 
 std::vector<VersionId> DeviceStore::remaining_after_retire(std::span<const DeviceId> ids,
-                                                           std::optional<std::uint8_t> version) {
+                                                           std::optional<std::uint8_t> version,
+                                                           const Scope& scope) {
   auto reader = file_.read();
   Rows rows(reader.database(), file_.keys());
   History history;
   std::vector<VersionId> remaining;
   for (const DeviceId id : ids) {
-    rows.read(id, history);
+    read_in_scope(rows, id, scope, history);
     Row* row = version ? history.find(*version) : history.oldest_live();
     if (history.live_count() < 2 || row == nullptr || !row->is_live()) continue;
     history.retire(*row);
@@ -139,26 +197,30 @@ std::vector<VersionId> DeviceStore::remaining_after_retire(std::span<const Devic
   return remaining;
 }
 
-// Deleted devices and staged rows may fill a long stretch, so it is read in several transactions.
-std::vector<Device> DeviceStore::list(DeviceId first, std::size_t limit) {
+// Other groups, deleted devices and staged rows may fill a long stretch, so it is read in several
+// transactions.
+std::vector<Device> DeviceStore::list(DeviceId first, std::size_t limit, const Scope& scope) {
   constexpr std::size_t kLeastDevicesPerRead = 1000;
   std::vector<Device> devices;
   for (std::optional<DeviceId> next = first; next && devices.size() < limit;) {
     auto reader = file_.read();
     Rows rows(reader.database(), file_.keys());
-    next = rows.scan(*next, std::max(limit - devices.size(), kLeastDevicesPerRead),
-                     [&](const Row& row) { add_if_live(rows, row, devices); });
+    next = rows.scan(
+        *next, std::max(limit - devices.size(), kLeastDevicesPerRead),
+        [&](const Row& row) { add_if_live(rows, row, devices); },
+        [&](DeviceId, GroupNumber group) { return scope.includes(group); });
   }
   devices.resize(std::min(devices.size(), limit));
   return devices;
 }
 
-std::optional<Device> DeviceStore::get(DeviceId id) {
+std::optional<Device> DeviceStore::get(DeviceId id, const Scope& scope) {
   auto reader = file_.read();
   Rows rows(reader.database(), file_.keys());
   std::vector<Device> devices;
   rows.read_all({&id, 1}, [&](const Row& row) { add_if_live(rows, row, devices); });
-  return devices.empty() ? std::nullopt : std::optional(std::move(devices.front()));
+  if (devices.empty() || !scope.includes(devices.front().group)) return std::nullopt;
+  return std::move(devices.front());
 }
 
 }  // namespace slicegate::keystore

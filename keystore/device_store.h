@@ -1,9 +1,11 @@
 // Reads and edits the devices that exist; importer.h adds them. Safe to use from any thread.
 //
-// An edit changes all of its devices or none, and is stored together with its audit entry.
+// An edit changes all of its devices or none, and is stored together with its audit entry. Every
+// function treats a device outside the given scope as one that does not exist.
 #pragma once
 
-#include "keystore/audit_log.h"
+#include "keystore/group_store.h"
+#include "keystore/labels.h"
 #include "keystore/rows.h"
 
 namespace slicegate::keystore {
@@ -29,6 +31,32 @@ struct Device {
   Usage usage;
   bool disabled;
   std::vector<Version> versions;  // the live ones, oldest first
+  GroupNumber group;
+  Labels labels;
+};
+
+// What is not set stays as it is.
+struct DeviceUpdate {
+  std::optional<std::string> name, group;
+  Labels labels;  // an empty value removes its key
+};
+
+// Looks up the names and labels of many devices, one at a time. Not thread-safe. Destroy it soon,
+// since writers may wait for it.
+class DetailsReader {
+ public:
+  DetailsReader(KeystoreFile& file, const Scope& scope) : file_(file), scope_(scope) {}
+
+  // Returns null if there is no such device. The row is valid until the next call.
+  const Row* find(DeviceId id);
+
+ private:
+  KeystoreFile& file_;
+  const Scope& scope_;
+  std::optional<KeystoreFile::Reader> reader_;
+  std::optional<Rows> rows_;
+  History history_;
+  std::size_t lookups_ = 0;
 };
 
 class DeviceStore {
@@ -37,31 +65,35 @@ class DeviceStore {
   // no device changes.
   using Edit = std::function<void(DeviceId, History&)>;
 
-  DeviceStore(KeystoreFile& file, ChangeLog& changes, const AuditLog& audit)
-      : file_(file), changes_(changes), audit_(audit) {}
+  DeviceStore(KeystoreFile& file, ChangeLog& changes, const AuditLog& audit, GroupStore& groups)
+      : file_(file), changes_(changes), audit_(audit), groups_(groups) {}
 
   // These return how many devices changed, and throw Error if one does not exist.
-  std::size_t set_disabled(std::span<const DeviceId> ids, bool disabled, std::string_view actor);
+  std::size_t set_disabled(std::span<const DeviceId> ids, bool disabled, const Actor& actor);
   std::size_t retire(std::span<const DeviceId> ids, std::optional<std::uint8_t> version,
-                     std::string_view actor);
-  std::size_t remove(std::span<const DeviceId> ids, std::string_view actor);
+                     const Actor& actor);
+  std::size_t remove(std::span<const DeviceId> ids, const Actor& actor);
+  std::size_t update(std::span<const DeviceId> ids, const DeviceUpdate& changes,
+                     const Actor& actor);
   // Returns how many devices changed. With an empty `action`, there is no audit entry.
-  std::size_t edit(std::span<const DeviceId> ids, std::string_view actor, std::string_view action,
+  std::size_t edit(std::span<const DeviceId> ids, const Actor& actor, std::string_view action,
                    Urgency urgency, const Edit& edit_one);
 
   // Returns up to `limit` devices in order, from that id on.
-  std::vector<Device> list(DeviceId first, std::size_t limit);
-  std::optional<Device> get(DeviceId id);
+  std::vector<Device> list(DeviceId first, std::size_t limit, const Scope& scope);
+  std::optional<Device> get(DeviceId id, const Scope& scope);
   // Returns the ids that no device has.
-  std::vector<DeviceId> find_unknown(std::span<const DeviceId> ids);
+  std::vector<DeviceId> find_unknown(std::span<const DeviceId> ids, const Scope& scope);
   // For each framed device that retire() would change, returns the version that would remain.
   std::vector<VersionId> remaining_after_retire(std::span<const DeviceId> ids,
-                                                std::optional<std::uint8_t> version);
+                                                std::optional<std::uint8_t> version,
+                                                const Scope& scope);
 
  private:
   KeystoreFile& file_;
   ChangeLog& changes_;
   const AuditLog& audit_;
+  GroupStore& groups_;
 };
 
 }  // namespace slicegate::keystore

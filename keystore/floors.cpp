@@ -42,8 +42,7 @@ void apply_floors(DeviceId id, std::span<const NewKey* const> floors, History& h
 
 }  // namespace
 
-FloorReport raise_floors(DeviceStore& devices, std::span<const NewKey> floors,
-                         std::string_view actor) {
+FloorReport raise_floors(DeviceStore& devices, std::span<const NewKey> floors, const Actor& actor) {
   std::map<DeviceId, std::vector<const NewKey*>> by_id;
   std::vector<DeviceId> ids;
   for (const NewKey& floor : floors) by_id[ids.emplace_back(floor.id)].push_back(&floor);

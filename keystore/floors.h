@@ -15,7 +15,6 @@ struct FloorReport {
 
 // Raises the floor of each row's version to its last counter. Throws Error if a row names no
 // version and its device has two.
-FloorReport raise_floors(DeviceStore& devices, std::span<const NewKey> floors,
-                         std::string_view actor);
+FloorReport raise_floors(DeviceStore& devices, std::span<const NewKey> floors, const Actor& actor);
 
 }  // namespace slicegate::keystore

@@ -37,16 +37,17 @@ void GracePeriods::start_noted() {
   if (ids.empty()) return;
   const std::lock_guard lock(mutex_);
   const ClockReading now = file_.clock().read();
-  devices_.edit(ids, kDaemonActor, "", Urgency::ordinary, [&](DeviceId id, History& history) {
-    Row* newer = history.newest_live();
-    if (history.live_count() < 2 || !newer->grace) return;
-    Row* older = history.oldest_live();
-    const Duration grace(*std::exchange(newer->grace, std::nullopt));
-    older->retires_at = to_micros(now.latest + grace);
-    if (now.confirmed) return;
-    older->grace = grace.count();
-    time_provisional_grace(id, *older->retires_at, now.monotonic + grace);
-  });
+  devices_.edit(ids, {std::string(kDaemonActor)}, "", Urgency::ordinary,
+                [&](DeviceId id, History& history) {
+                  Row* newer = history.newest_live();
+                  if (history.live_count() < 2 || !newer->grace) return;
+                  Row* older = history.oldest_live();
+                  const Duration grace(*std::exchange(newer->grace, std::nullopt));
+                  older->retires_at = to_micros(now.latest + grace);
+                  if (now.confirmed) return;
+                  older->grace = grace.count();
+                  time_provisional_grace(id, *older->retires_at, now.monotonic + grace);
+                });
 }
 
 // Finds the provisional periods that an earlier run or another replica left. How long they have run
@@ -97,7 +98,7 @@ void GracePeriods::retire_by_monotonic_time(const ClockReading& now) {
 void GracePeriods::retire_after_grace(std::span<const DeviceId> ids,
                                       const std::function<bool(const Row&)>& is_due) {
   if (ids.empty()) return;
-  devices_.edit(ids, kDaemonActor, "retire after grace", Urgency::urgent,
+  devices_.edit(ids, {std::string(kDaemonActor)}, "retire after grace", Urgency::urgent,
                 [&](DeviceId, History& history) {
                   Row* older = history.oldest_live();
                   if (older != nullptr && is_due(*older)) history.retire(*older);
@@ -109,13 +110,14 @@ void GracePeriods::confirm_provisional_graces(const ClockReading& now) {
   std::vector<DeviceId> ids;
   ids.reserve(provisional_.size());
   for (const auto& entry : provisional_) ids.push_back(entry.first);
-  devices_.edit(ids, kDaemonActor, "", Urgency::ordinary, [&](DeviceId, History& history) {
-    Row* older = history.oldest_live();
-    const ProvisionalGrace* grace = older != nullptr ? provisional_grace_of(*older) : nullptr;
-    if (grace == nullptr) return;
-    older->retires_at = to_micros(now.wall + (grace->ends_at - now.monotonic));
-    older->grace.reset();
-  });
+  devices_.edit(
+      ids, {std::string(kDaemonActor)}, "", Urgency::ordinary, [&](DeviceId, History& history) {
+        Row* older = history.oldest_live();
+        const ProvisionalGrace* grace = older != nullptr ? provisional_grace_of(*older) : nullptr;
+        if (grace == nullptr) return;
+        older->retires_at = to_micros(now.wall + (grace->ends_at - now.monotonic));
+        older->grace.reset();
+      });
   provisional_.clear();
   first_provisional_end_ = Duration::max();
 }

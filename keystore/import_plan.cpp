@@ -22,9 +22,12 @@ constexpr std::array<std::string_view, 7> kWarningTexts{
 
 // In order of id, SQLite touches each page once.
 ImportPlan::ImportPlan(std::span<const NewKey> keys, const ImportOptions& options,
-                       const KeyHierarchy& hierarchy, Time now)
+                       const GroupStore& groups, const Scope& scope, const KeyHierarchy& hierarchy,
+                       Time now)
     : keys_(keys),
       options_(options),
+      groups_(groups),
+      scope_(scope),
       hierarchy_(hierarchy),
       now_(now),
       outcomes_(keys.size()),
@@ -47,7 +50,8 @@ std::size_t ImportPlan::decide_keys(Database& database, ImportNumber number, std
                                     Deadline deadline) {
   Rows rows(database, hierarchy_);
   Staging staging(database);
-  ImportRules rules(rows, options_, now_);
+  const std::shared_ptr<const Groups> groups = groups_.all();
+  ImportRules rules(rows, options_, *groups, scope_, now_);
   std::int64_t added_rows = 0;
   DeviceId next_stored = 0;
   std::vector<Row> new_rows;
@@ -116,7 +120,7 @@ std::size_t ImportPlan::check_fingerprints(Database& database, ImportNumber numb
       ++end;
     const auto rows = std::span(new_rows_).subspan(at, end - at);
     if (!number || !add_fingerprints(insert, rows, *number))
-      compare_fingerprints(select, rows, hidden);
+      compare_fingerprints(database, select, rows, hidden);
     at = end;
   }
   return at;
@@ -129,9 +133,17 @@ bool ImportPlan::add_fingerprints(BulkInsert& insert, std::span<const NewRow> ro
   });
 }
 
+std::string ImportPlan::describe_device(Database& database, DeviceId id) const {
+  if (!scope_.is_limited()) return "device " + to_hex(id);
+  History history;
+  Rows(database, hierarchy_).read(id, history);
+  return history.rows.empty() || history.is_outside(scope_) ? "another device"
+                                                            : "device " + to_hex(id);
+}
+
 // Raw calls would reveal a framed key's traffic keys, so no key may ever have both usages.
-void ImportPlan::compare_fingerprints(Statement& select, std::span<const NewRow> rows,
-                                      std::int64_t hidden) {
+void ImportPlan::compare_fingerprints(Database& database, Statement& select,
+                                      std::span<const NewRow> rows, std::int64_t hidden) {
   // Who first had the current fingerprint.
   std::string first_usage;
   DeviceId first_device = 0;
@@ -145,10 +157,9 @@ void ImportPlan::compare_fingerprints(Statement& select, std::span<const NewRow>
     }
     if (first_usage != name(usage)) {
       outcome.kind = RowOutcome::Kind::conflicting;
-      add_conflict(index,
-                   fmt::format("its key is or was used as {} by device {}, and one key cannot "
-                               "have both usages",
-                               first_usage, to_hex(first_device)));
+      add_conflict(index, fmt::format("its key is or was used as {} by {}, and one key cannot "
+                                      "have both usages",
+                                      first_usage, describe_device(database, first_device)));
     } else if (first_device != id) {
       outcome.warn(ImportWarning::shared_key);
     }
@@ -187,14 +198,22 @@ std::vector<DeviceId> ImportPlan::devices(bool only_changed) const {
   return ids;
 }
 
+Scope ImportPlan::changed_groups() const {
+  std::set<GroupNumber> groups;
+  for (const RowOutcome& outcome : outcomes_) {
+    if (outcome.kind != RowOutcome::Kind::unchanged) groups.insert(outcome.group);
+  }
+  return Scope({groups.begin(), groups.end()});
+}
+
 bool ImportPlan::list_new_devices(std::span<const DeviceId> ids, KeyEntries& entries) const {
   auto next = std::ranges::lower_bound(sorted_, ids.front(), {}, &SortedKey::id);
   entries.reserve(ids.size());  // growing would leave unwiped copies
   for (const DeviceId id : ids) {
     if (next == sorted_.end() || next->id != id || !outcomes_[next->index].is_only_row)
       return false;
-    const NewKey& key = keys_[next++->index];
-    entries.push_back(Row::of(key).entry(key.key));
+    const std::uint32_t index = next++->index;
+    entries.push_back(Row::of(keys_[index], outcomes_[index].group).entry(keys_[index].key));
   }
   return true;
 }

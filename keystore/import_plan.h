@@ -16,8 +16,8 @@ class ImportPlan {
   using ImportNumber = std::optional<std::int64_t>;
 
   // Throws Error if a key is invalid by itself.
-  ImportPlan(std::span<const NewKey> keys, const ImportOptions& options,
-             const KeyHierarchy& hierarchy, Time now);
+  ImportPlan(std::span<const NewKey> keys, const ImportOptions& options, const GroupStore& groups,
+             const Scope& scope, const KeyHierarchy& hierarchy, Time now);
 
   // First, the keys are decided in order of id. This starts at position `from`, stops after the
   // device at which the deadline passes, and returns the position to go on from.
@@ -36,6 +36,8 @@ class ImportPlan {
   void clear_conflicts() { conflicts_.clear(); }
   // Returns the devices in order: all of them, or those that the import changes.
   [[nodiscard]] std::vector<DeviceId> devices(bool only_changed) const;
+  // Returns the groups of the devices that it changes.
+  [[nodiscard]] Scope changed_groups() const;
   [[nodiscard]] ImportReport report() const;
   // Adds what the import has stored for these sorted devices, if each is new and has one row.
   // Otherwise it returns false.
@@ -60,12 +62,17 @@ class ImportPlan {
   // Stores the fingerprints that are not there yet, and returns whether that was all of them.
   static bool add_fingerprints(BulkInsert& insert, std::span<const NewRow> rows,
                                std::int64_t number);
-  void compare_fingerprints(Statement& select, std::span<const NewRow> rows, std::int64_t hidden);
+  // Names the device only if it is in the importer's scope.
+  [[nodiscard]] std::string describe_device(Database& database, DeviceId id) const;
+  void compare_fingerprints(Database& database, Statement& select, std::span<const NewRow> rows,
+                            std::int64_t hidden);
   void add_if_new_row(std::uint32_t index);
   void add_conflict(std::uint32_t index, const std::string& cause);
 
   const std::span<const NewKey> keys_;
   const ImportOptions& options_;
+  const GroupStore& groups_;
+  const Scope& scope_;
   const KeyHierarchy& hierarchy_;
   const Time now_;
   std::vector<SortedKey> sorted_;

@@ -8,6 +8,8 @@ namespace slicegate::keystore {
 
 constexpr std::size_t kMaxLiveVersions = 2;
 constexpr std::size_t kShortKeyBytes = 8;
+// Stands for any group that a dry run has not created.
+constexpr GroupNumber kNewGroup = GroupStore::kMaxGroups;
 
 const ImportRules::Decision& ImportRules::decide(const NewKey& key, const PresealedKey* presealed) {
   decision_ = {};
@@ -17,11 +19,13 @@ const ImportRules::Decision& ImportRules::decide(const NewKey& key, const Presea
   crypto::Key root = key.key;
   std::string& conflict = decision_.conflict;
   if (options_.rotate) {
+    if (history_.is_outside(scope_)) history_.rows.clear();
     conflict = describe_rotation(key, row, root);
   } else {
     row.fingerprint = presealed->fingerprint;
     row.sealed_key = presealed->sealed_key;
   }
+  if (conflict.empty()) conflict = choose_group(key, row);
   if (conflict.empty()) {
     Row* stored = history_.find(row.version);
     conflict = stored ? revisit(key, row, *stored, root) : add_version(key, row, root);
@@ -36,9 +40,32 @@ const ImportRules::Decision& ImportRules::decide(const NewKey& key, const Presea
   outcome.fingerprint = result.fingerprint;
   outcome.version = result.version;
   outcome.usage = result.usage;
+  outcome.group = result.group;
   outcome.is_live = result.is_live();
   if (outcome.kind != RowOutcome::Kind::unchanged) decision_.row = &result;
   return decision_;
+}
+
+// An import never moves a device, since an old key file would then undo `device set`.
+std::string ImportRules::choose_group(const NewKey& key, Row& row) {
+  if (history_.is_outside(scope_)) return "the id is taken";
+  if (!key.group.empty()) row.group = groups_.find(key.group).value_or(kNewGroup);
+  if (const Row* current = history_.newest_live()) {
+    const bool differs = !key.group.empty() && row.group != current->group;
+    row.group = current->group;
+    row.labels = current->labels;
+    if (!differs) return {};
+    if (!lines_.empty()) {
+      return fmt::format("conflicts with line {}, which gives it another group",
+                         lines_.front().second);
+    }
+    return fmt::format("it is in the group {}; `device set --group {}` moves it",
+                       groups_.name_of(current->group), key.group);
+  }
+  if (scope_.includes(row.group)) return {};
+  if (scope_.groups().size() > 1) return "it needs a group, since the token is for several";
+  row.group = scope_.groups().front();
+  return {};
 }
 
 // Fills in the row, taking what the key leaves out from the current version.
@@ -141,6 +168,8 @@ std::string ImportRules::revisit(const NewKey& key, const Row& wanted, Row& stor
   if (!key.name.empty()) row.name = key.name;
   row.first_counter = std::max(row.first_counter, key.first_counter());
   if (!row.is_live()) {
+    row.group = wanted.group;
+    row.labels = wanted.labels;
     if (std::string cause = make_live(row, root); !cause.empty()) return cause;
     decision_.outcome.warn(ImportWarning::revived);
   }

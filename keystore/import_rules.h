@@ -1,6 +1,7 @@
 // The rules by which a new key joins a device's stored keys. They read and write nothing.
 #pragma once
 
+#include "keystore/group_store.h"
 #include "keystore/import.h"
 #include "keystore/presealer.h"
 
@@ -25,6 +26,7 @@ struct RowOutcome {
   std::uint8_t warnings = 0;  // one bit for each ImportWarning
   std::uint8_t version = 0;
   Usage usage{};
+  GroupNumber group = kDefaultGroup;
   bool is_live = false;
   bool is_new_row = false;   // the device never had this version before
   bool is_only_row = false;  // the device is new, and has no other row in the import
@@ -41,8 +43,9 @@ class ImportRules {
   };
 
   // `rows` seals the keys.
-  ImportRules(const Rows& rows, const ImportOptions& options, Time now)
-      : rows_(rows), options_(options), now_(now) {}
+  ImportRules(const Rows& rows, const ImportOptions& options, const Groups& groups,
+              const Scope& scope, Time now)
+      : rows_(rows), options_(options), groups_(groups), scope_(scope), now_(now) {}
 
   // Moves on to another device. The caller puts its stored rows into the history that is returned.
   History& start_device() {
@@ -56,6 +59,7 @@ class ImportRules {
 
  private:
   // Each of these returns why the key conflicts, or an empty string.
+  std::string choose_group(const NewKey& key, Row& row);
   std::string describe_rotation(const NewKey& key, Row& row, crypto::Key& root);
   std::string add_version(const NewKey& key, Row row, const crypto::Key& root);
   std::string revisit(const NewKey& key, const Row& wanted, Row& stored, const crypto::Key& root);
@@ -63,6 +67,8 @@ class ImportRules {
 
   const Rows& rows_;
   const ImportOptions& options_;
+  const Groups& groups_;
+  const Scope& scope_;
   const Time now_;
   History history_;
   // For each of the current device's versions, the lines of this import that gave it.

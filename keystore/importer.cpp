@@ -18,13 +18,25 @@ constexpr auto kAbandonedAfter = 30s;
 // The share of an import's time that its keys take, roughly. Their fingerprints take the rest.
 constexpr double kKeysShare = 0.8;
 
+GroupNames groups_named_in(std::span<const NewKey> keys) {
+  GroupNames names;
+  for (const NewKey& key : keys) {
+    if (!key.group.empty()) names.insert(key.group);
+    if (names.size() > GroupStore::kMaxGroups) {
+      throw Error(Fault::over_limit, "line {}: there can be at most {} groups", key.line,
+                  GroupStore::kMaxGroups);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 struct Importer::Job {
   ImportPlan plan;
   std::size_t rows;
   const ImportOptions& options;
-  std::string_view actor;
+  const Actor& actor;
 
   void report_progress(double progress) const {
     if (options.progress) options.progress(progress);
@@ -32,9 +44,18 @@ struct Importer::Job {
 };
 
 ImportReport Importer::run(std::span<const NewKey> keys, const ImportOptions& options,
-                           std::string_view actor) {
+                           const Actor& actor) {
   const std::lock_guard lock(mutex_);
-  Job job{{keys, options, file_.keys(), file_.clock()()}, keys.size(), options, actor};
+  Job job{{keys, options, groups_, actor.scope, file_.keys(), file_.clock()()},
+          keys.size(),
+          options,
+          actor};
+  const GroupNames names = groups_named_in(keys);
+  if (options.dry_run || options.rotate) {
+    groups_.require_in_scope(names, actor);
+  } else {
+    groups_.obtain(names, actor);
+  }
   if (options.dry_run) {
     run_steps(job, std::nullopt);
   } else if (keys.size() <= kMaxUnstagedRows) {
@@ -183,8 +204,8 @@ void Importer::clean_up() {
 bool Importer::audit(Database& database, const Job& job) const {
   const std::vector<DeviceId> changed = job.plan.devices(true);
   if (changed.empty()) return false;
-  audit_.append(database, job.actor, job.options.rotate ? "rotate" : "import",
-                describe_devices(changed));
+  audit_.append(database, job.actor.name, job.options.rotate ? "rotate" : "import",
+                describe_devices(changed), job.plan.changed_groups());
   return true;
 }
 

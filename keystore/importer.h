@@ -12,12 +12,11 @@ class Importer {
   // An import of more rows than this is staged.
   static constexpr std::size_t kMaxUnstagedRows = 2048;
 
-  Importer(KeystoreFile& file, ChangeLog& changes, const AuditLog& audit)
-      : file_(file), changes_(changes), audit_(audit) {}
+  Importer(KeystoreFile& file, ChangeLog& changes, const AuditLog& audit, GroupStore& groups)
+      : file_(file), changes_(changes), audit_(audit), groups_(groups) {}
 
   // If it throws Error, nothing has changed, unless the message says otherwise.
-  ImportReport run(std::span<const NewKey> keys, const ImportOptions& options,
-                   std::string_view actor);
+  ImportReport run(std::span<const NewKey> keys, const ImportOptions& options, const Actor& actor);
 
   // Spends up to a second deleting what an earlier import has left. Call it every second or so.
   void clean_up();
@@ -41,6 +40,7 @@ class Importer {
   KeystoreFile& file_;
   ChangeLog& changes_;
   const AuditLog& audit_;
+  GroupStore& groups_;
   std::mutex mutex_;
   // To tell whether another replica's import makes progress.
   LastImport last_seen_{};

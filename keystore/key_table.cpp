@@ -18,8 +18,14 @@ Slot KeyTable::slot_of(DeviceId id, std::uint8_t version) const {
       id, [&](Slot slot) { return hot_[slot].id == id && hot_[slot].version == version; });
 }
 
-bool KeyTable::is_known(DeviceId id) const {
-  return find(id, std::nullopt, Usage::framed).outcome != Search::unknown_device;
+std::optional<GroupNumber> KeyTable::group_of(DeviceId id) const {
+  const Slot newest = find(id, std::nullopt, Usage::framed).slot;
+  return newest == kNoSlot ? std::nullopt : std::optional(hot_[newest].group);
+}
+
+std::vector<std::uint32_t> KeyTable::devices_by_group() const {
+  const auto lock = read_lock();
+  return devices_by_group_;
 }
 
 void KeyTable::reserve(std::size_t more) {
@@ -44,11 +50,15 @@ void KeyTable::apply(std::span<const KeyEntry> entries) {
     const std::size_t pause = i + kEntriesPerLock;
     for (; i < entries.size() && (i < pause || entries[i].id == entries[i - 1].id); ++i) {
       if (i + kPrefetchDistance < entries.size()) prefetch_index(entries[i + kPrefetchDistance].id);
-      const bool was_known = is_known(entries[i].id);
-      apply(entries[i]);
-      const bool is_known_now = is_known(entries[i].id);
-      if (is_known_now && !was_known) ++devices_;
-      if (was_known && !is_known_now) --devices_;
+      const KeyEntry& entry = entries[i];
+      if (entry.group >= devices_by_group_.size()) devices_by_group_.resize(entry.group + 1);
+      const std::optional<GroupNumber> before = group_of(entry.id);
+      apply(entry);
+      const std::optional<GroupNumber> after = group_of(entry.id);
+      if (before) --devices_by_group_[*before];
+      if (after) ++devices_by_group_[*after];
+      if (after && !before) ++devices_;
+      if (before && !after) --devices_;
     }
   }
 }
@@ -84,6 +94,10 @@ void KeyTable::apply(const KeyEntry& entry) {
     return;
   }
   if (!hot.live) {
+    for_each_live_key(entry.id, [&](Slot other) {
+      hot.has_other_version = true;
+      hot_[other].has_other_version = true;
+    });
     hot.live = true;
     hot.cipher = entry.cipher;
     hot.usage = entry.usage;
@@ -98,6 +112,7 @@ void KeyTable::apply(const KeyEntry& entry) {
     }
   }
   check_invariant(entry.first_counter >= cold.first_counter, "a floor is never lowered");
+  hot.group = entry.group;
   hot.disabled = entry.disabled;
   hot.starts_grace = entry.starts_grace;
   if (entry.first_counter != cold.first_counter) hot.near_floor = true;

@@ -20,22 +20,24 @@ namespace slicegate::keystore {
 // A deleted key keeps its slot, so that its replay window is there if it is added again.
 enum class KeyState : std::uint8_t { live, retired, deleted };
 
-inline constexpr std::uint32_t kNoSegment = ~std::uint32_t{0};
+inline constexpr std::uint32_t kNoSegment = (1 << 24) - 1;
 
 // All that a frame in a large batch needs, in one cache line.
 struct alignas(64) HotKey {
   crypto::Key key;  // the traffic key of `segment`, or a raw device's own key
   crypto::AeadContext context;
   DeviceId id;
-  std::uint32_t segment;
+  std::uint32_t segment : 24;
   std::uint8_t version;
+  GroupNumber group;
   crypto::Cipher cipher;
-  Usage usage;
+  Usage usage : 1;
   crypto::BlockOrder block_order : 1;
   bool live : 1;
   bool disabled : 1;
-  bool near_floor : 1;    // some counters of `segment` are below the floor
-  bool starts_grace : 1;  // its first accepted frame starts the older version's grace period
+  bool near_floor : 1;         // some counters of `segment` are below the floor
+  bool starts_grace : 1;       // its first accepted frame starts the older version's grace period
+  bool has_other_version : 1;  // the device has, or has had, a second live key
 };
 static_assert(sizeof(HotKey) == 64);
 
@@ -56,6 +58,7 @@ struct KeyEntry {
   KeyState state;
   bool disabled, starts_grace;
   crypto::BlockOrder block_order;
+  GroupNumber group;
 };
 
 // A list that wipes its root keys when it is destroyed.
@@ -94,6 +97,15 @@ class KeyTable {
   // Returns the slot of a live or deleted key, or kNoSlot.
   [[nodiscard]] Slot slot_of(DeviceId id, std::uint8_t version) const;
 
+  // Calls visit(slot) for each of the device's live keys.
+  template <class Visit>
+  void for_each_live_key(DeviceId id, Visit visit) const {
+    index_.find(id, [&](Slot slot) {
+      if (hot_[slot].id == id && hot_[slot].live) visit(slot);
+      return false;
+    });
+  }
+
   // A search misses the cache twice: in the index, and then at the key. These let both be fetched
   // early.
   void prefetch_index(DeviceId id) const { index_.prefetch(id); }
@@ -110,6 +122,9 @@ class KeyTable {
   [[nodiscard]] std::size_t slots() const { return slots_; }
   [[nodiscard]] std::size_t devices() const { return devices_; }
 
+  // Returns the number of devices by their group's number. Groups past its end have none.
+  [[nodiscard]] std::vector<std::uint32_t> devices_by_group() const;
+
   // Makes room for that many more keys at once, which is faster than growing step by step.
   void reserve(std::size_t more);
   void apply(std::span<const KeyEntry> entries);
@@ -123,7 +138,8 @@ class KeyTable {
   void grow(std::size_t more);
   void apply(const KeyEntry& entry);
   Slot allocate(DeviceId id, std::uint8_t version);
-  [[nodiscard]] bool is_known(DeviceId id) const;
+  // Returns nothing if the device has no live key.
+  [[nodiscard]] std::optional<GroupNumber> group_of(DeviceId id) const;
 
   mutable FairMutex mutex_;
   IdIndex index_;
@@ -131,6 +147,7 @@ class KeyTable {
   PagedArray<ColdKey> cold_;
   PagedArray<crypto::RoundKeys> rounds_;
   std::vector<Slot> free_, new_;
+  std::vector<std::uint32_t> devices_by_group_;
   std::atomic<std::uint64_t> epoch_ = 0;
   std::atomic<std::size_t> slots_ = 0, devices_ = 0;
 };

@@ -1,6 +1,8 @@
 #include "keystore/keystore.h"
 
 #include "keystore/loading.h"
+#include "util/error.h"
+#include "util/log.h"
 
 namespace slicegate::keystore {
 
@@ -8,6 +10,16 @@ void Keystore::maintain() {
   grace.retire_expired();
   importer.clean_up();
   grace.start_noted();
+  tokens.store_last_uses_if_due();
+}
+
+void Keystore::flush() {
+  try {
+    grace.start_noted();
+  } catch (const Error& error) {
+    log(Level::warning, "{}; grace periods start with the devices' next frames", error.what());
+  }
+  tokens.store_last_uses(Duration::zero());
 }
 
 void Keystore::change_sealing_key(const SecretKey& sealing_key, std::string_view actor) {

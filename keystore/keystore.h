@@ -12,16 +12,20 @@ struct Keystore {
   Keystore(KeystoreFile& keystore_file, ChangeLog& change_log)
       : file(keystore_file), changes(change_log) {}
 
-  // Starts and ends grace periods, and cleans up after imports. Call it every second or so.
+  // Starts and ends grace periods, cleans up after imports, and stores when tokens were used. Call
+  // it every second or so.
   void maintain();
+  // Stores what `maintain` has not yet stored, before the daemon stops. It only logs a failure.
+  void flush();
   void change_sealing_key(const SecretKey& sealing_key, std::string_view actor);
 
   KeystoreFile& file;
   ChangeLog& changes;
   AuditLog audit{file, changes};
-  TokenStore tokens{file, changes, audit};
-  DeviceStore devices{file, changes, audit};
-  Importer importer{file, changes, audit};
+  GroupStore groups{file, changes, audit};
+  TokenStore tokens{file, changes, audit, groups};
+  DeviceStore devices{file, changes, audit, groups};
+  Importer importer{file, changes, audit, groups};
   GracePeriods grace{file, devices};
 };
 

@@ -43,15 +43,25 @@ constexpr const char* kFirstSchema = R"(
     actor TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL);
 )";
 
-// Version 2 adds the block order, and what large imports need, which staging.h explains.
+// Version 2 adds the block order, groups, labels, and what large imports need, which staging.h
+// explains. A `scope` is encoded by keystore::Scope.
 constexpr const char* kSecondSchema = R"(
   ALTER TABLE keys ADD COLUMN import_number INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE keys ADD COLUMN reversed_blocks INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE keys ADD COLUMN group_number INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE keys ADD COLUMN labels BLOB;
+  ALTER TABLE tokens ADD COLUMN scope BLOB;
+  ALTER TABLE tokens ADD COLUMN expires_at INTEGER;
+  ALTER TABLE tokens ADD COLUMN last_used_at INTEGER;
+  ALTER TABLE audit ADD COLUMN scope BLOB;
+  CREATE TABLE device_groups (
+    number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, silent_after INTEGER,
+    revision INTEGER NOT NULL, checksum INTEGER NOT NULL);
   ALTER TABLE fingerprints ADD COLUMN import_number INTEGER NOT NULL DEFAULT 0;
   CREATE TABLE replaced_keys (
     device_id, version, cipher, usage, state, disabled, sealed_key, fingerprint, first_counter,
-    name, created_at, grace, retires_at, checksum, import_number, reversed_blocks,
-    PRIMARY KEY (device_id, version)) WITHOUT ROWID;
+    name, created_at, grace, retires_at, checksum, import_number, reversed_blocks, group_number,
+    labels, PRIMARY KEY (device_id, version)) WITHOUT ROWID;
   CREATE TABLE edited_devices (device_id BLOB PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE last_import (
     only_row INTEGER PRIMARY KEY, number INTEGER NOT NULL, phase INTEGER NOT NULL,

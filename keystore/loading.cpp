@@ -60,7 +60,7 @@ void load_keys(KeystoreFile& file, const TableOf& table_of) {
     auto reader = file.read();
     Loader loader(reader.database(), file.keys(), table_of);
     const auto add = [&](const Row& row) { loader.add(row); };
-    next = loader.rows().scan(*next, kDevicesPerRead, add, [&](DeviceId id) {
+    next = loader.rows().scan(*next, kDevicesPerRead, add, [&](DeviceId id, GroupNumber) {
       --left;
       return table_of(id) != nullptr;
     });

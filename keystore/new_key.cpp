@@ -15,14 +15,19 @@ std::string block_order_problem(crypto::BlockOrder order, crypto::Cipher cipher,
   return "block_order reversed is only for raw devices; give it the usage raw";
 }
 
+void validate_name(std::string_view device_name) {
+  if (device_name.size() > kMaxNameBytes || !is_utf8(device_name)) {
+    throw Error(Fault::invalid, "a name is at most {} bytes of UTF-8", kMaxNameBytes);
+  }
+}
+
 void validate(const NewKey& key, bool rotate) {
   if (!rotate && !key.cipher) {
     throw Error(Fault::invalid, "no cipher is given, in a cipher column or by --cipher");
   }
   if (!rotate && key.key_bytes == 0) throw Error(Fault::invalid, "no key is given");
-  if (key.name.size() > kMaxNameBytes || !is_utf8(key.name)) {
-    throw Error(Fault::invalid, "a name is at most {} bytes of UTF-8", kMaxNameBytes);
-  }
+  validate_name(key.name);
+  if (!key.group.empty()) require_simple_name("group", key.group);
   if (key.cipher && key.key_bytes != 0 && key.key_bytes != crypto::key_bytes(*key.cipher)) {
     throw Error(Fault::invalid, "wrong key length: the key has {} bytes, and {} takes {}",
                 key.key_bytes, crypto::name(*key.cipher), crypto::key_bytes(*key.cipher));

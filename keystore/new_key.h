@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "crypto/cipher.h"
+#include "keystore/scope.h"
 
 namespace slicegate::keystore {
 
@@ -41,7 +42,7 @@ inline constexpr std::size_t kMaxImportRows = 20'000'000;
 struct NewKey {
   crypto::Key key;
   DeviceId id = 0;
-  std::string name;
+  std::string name, group;
   std::optional<std::uint32_t> last_counter;
   std::uint32_t line = 0;
   std::uint8_t key_bytes = 0;  // 0 if there is no key
@@ -58,6 +59,9 @@ struct NewKey {
 
 // Returns why a key of that cipher and usage cannot have the block order, or nothing if it can.
 std::string block_order_problem(crypto::BlockOrder order, crypto::Cipher cipher, Usage usage);
+
+// Throws Error if a device's name is too long, or is not text.
+void validate_name(std::string_view device_name);
 
 // Throws Error if the key is invalid whatever is stored, such as one of the wrong length.
 void validate(const NewKey& key, bool rotate);

@@ -8,7 +8,7 @@
 namespace slicegate::keystore {
 namespace {
 
-constexpr int kBlockOrderColumn = 15;  // the last
+constexpr int kBlockOrderColumn = 15, kGroupColumn = 16, kLabelsColumn = 17, kColumns = 18;
 constexpr std::array<std::string_view, 3> kStateNames{"live", "retired", "deleted"};
 
 // Returns what a sealed key is bound to: the id, version, usage (0 framed, 1 raw), and the cipher's
@@ -66,6 +66,11 @@ std::size_t History::live_count() const {
   return static_cast<std::size_t>(std::ranges::count_if(rows, &Row::is_live));
 }
 
+GroupNumber History::group() {
+  const Row* live = newest_live();
+  return (live != nullptr ? *live : rows.back()).group;
+}
+
 Rows::Rows(Database& database, const KeyHierarchy& keys)
     : database_(database),
       keys_(keys),
@@ -73,8 +78,8 @@ Rows::Rows(Database& database, const KeyHierarchy& keys)
       select_(database, "SELECT * FROM keys WHERE device_id >= ? ORDER BY device_id, version"),
       select_replaced_(database, "SELECT * FROM replaced_keys WHERE device_id = ? AND version = ?"),
       replace_(database,
-               "REPLACE INTO keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
-      insert_(database, "INSERT OR FAIL INTO keys", kBlockOrderColumn + 1) {}
+               "REPLACE INTO keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+      insert_(database, "INSERT OR FAIL INTO keys", kColumns) {}
 
 DeviceId Rows::read(DeviceId id, History& history) {
   const IdBytes bytes = id_bytes(id);
@@ -124,7 +129,7 @@ void Rows::encode(const Row& row, const IdBytes& id, std::int64_t import_number,
        row.is_live() ? ByteView(row.sealed_key) : ByteView(), row.fingerprint,
        static_cast<std::int64_t>(row.first_counter), std::string_view(row.name), row.created_at,
        row.grace, row.retires_at, checksum(row), import_number,
-       static_cast<std::int64_t>(row.block_order));
+       static_cast<std::int64_t>(row.block_order), std::int64_t{row.group}, as_bytes(row.labels));
 }
 
 void Rows::write(const Row& row, std::int64_t import_number) {
@@ -142,7 +147,7 @@ void Rows::insert(std::span<const Row> rows, std::int64_t import_number) {
 
 std::optional<DeviceId> Rows::scan(DeviceId first, std::size_t max_devices,
                                    const std::function<void(const Row&)>& visit,
-                                   const std::function<bool(DeviceId)>& wants) {
+                                   const std::function<bool(DeviceId, GroupNumber)>& wants) {
   const IdBytes bytes = id_bytes(first);
   Statement query(database_, "SELECT * FROM keys WHERE device_id >= ? ORDER BY device_id, version");
   query.with(ByteView(bytes));
@@ -150,7 +155,8 @@ std::optional<DeviceId> Rows::scan(DeviceId first, std::size_t max_devices,
   for (Row row; query.step();) {
     const DeviceId id = id_of(query);
     if (id != std::exchange(previous, id) && max_devices-- == 0) return id;
-    if ((!wants || wants(id)) && decode_visible(query, row)) visit(row);
+    const auto group = static_cast<GroupNumber>(query.number(kGroupColumn));
+    if (wants(id, group) && decode_visible(query, row)) visit(row);
   }
   return std::nullopt;
 }
@@ -176,6 +182,8 @@ void Rows::decode(const Statement& query, Row& row) const {
   row.fingerprint = query.number(7);
   row.first_counter = static_cast<std::uint64_t>(query.number(8));
   row.name = query.text(9);
+  row.group = static_cast<GroupNumber>(query.number(kGroupColumn));
+  row.labels = query.text(kLabelsColumn);
   row.created_at = query.number(10);
   row.grace = query.optional_number(11);
   row.retires_at = query.optional_number(12);
@@ -184,20 +192,24 @@ void Rows::decode(const Statement& query, Row& row) const {
 
 // The sealed key is left out, since it has its own tag.
 std::int64_t Rows::checksum(const Row& row) const {
+  // No UTF-8 has the byte that parts the two. Without labels this is as in version 1.
+  const auto checksum_of = [&](std::string_view text) {
+    return text.empty() ? 0 : keys_.checksums.checksum(as_bytes(text));
+  };
+  const std::uint64_t texts =
+      row.labels.empty() ? checksum_of(row.name) : checksum_of(row.name + '\xff' + row.labels);
   struct {
     std::array<std::uint8_t, 32> binding;
-    std::int64_t flags, fingerprint, first_counter, created_at, grace, retires_at, name;
+    std::int64_t flags, fingerprint, first_counter, created_at, grace, retires_at, texts;
   } const fields{binding(row),
-                 static_cast<std::int64_t>(row.block_order) << 3 |
+                 std::int64_t{row.group} << 8 | static_cast<std::int64_t>(row.block_order) << 3 |
                      static_cast<std::int64_t>(row.state) << 1 | (row.disabled ? 1 : 0),
                  row.fingerprint,
                  static_cast<std::int64_t>(row.first_counter),
                  row.created_at,
                  row.grace.value_or(-1),
                  row.retires_at.value_or(-1),
-                 row.name.empty()
-                     ? 0
-                     : static_cast<std::int64_t>(keys_.checksums.checksum(as_bytes(row.name)))};
+                 static_cast<std::int64_t>(texts)};
   return static_cast<std::int64_t>(
       keys_.checksums.checksum({reinterpret_cast<const std::uint8_t*>(&fields), sizeof fields}));
 }

@@ -16,13 +16,14 @@ struct Row {
   using SealedKey = std::array<std::uint8_t, sizeof(crypto::Key) + SecretKey::kOverheadBytes>;
 
   // Returns the row of a new device's key, without its name, date and sealed key.
-  static Row of(const NewKey& key) {
+  static Row of(const NewKey& key, GroupNumber group = kDefaultGroup) {
     return {.id = key.id,
             .version = key.version.value_or(0),
             .cipher = *key.cipher,
             .usage = key.usage.value_or(Usage::framed),
             .block_order = key.block_order.value_or(crypto::BlockOrder::standard),
             .state = KeyState::live,
+            .group = group,
             .first_counter = key.first_counter()};
   }
 
@@ -33,10 +34,11 @@ struct Row {
   crypto::BlockOrder block_order{};
   KeyState state{};
   bool disabled = false;
+  GroupNumber group = kDefaultGroup;
   SealedKey sealed_key{};
   std::int64_t fingerprint = 0;
   std::uint64_t first_counter = 0;
-  std::string name;
+  std::string name, labels;  // the labels are encoded
   std::int64_t created_at = 0;
   // The newer version holds `grace` until the period starts. The older one then has `retires_at`,
   // and also `grace` while that date is provisional.
@@ -44,8 +46,8 @@ struct Row {
 
   [[nodiscard]] bool is_live() const { return state == KeyState::live; }
   [[nodiscard]] KeyEntry entry(const crypto::Key& root = {}) const {
-    return {root,  id,       first_counter,        version,    cipher, usage,
-            state, disabled, grace && !retires_at, block_order};
+    return {root,  id,       first_counter,        version,     cipher, usage,
+            state, disabled, grace && !retires_at, block_order, group};
   }
   // Removes the key, and leaves a record that its version has been used.
   void destroy(KeyState final_state);
@@ -66,6 +68,12 @@ struct History {
   Row* oldest_live();
   Row* newest_live();
   [[nodiscard]] std::size_t live_count() const;
+  // Whether the device has rows, and is outside the scope. A deleted device stays in its group.
+  [[nodiscard]] bool is_outside(const Scope& scope) {
+    return !rows.empty() && !scope.includes(group());
+  }
+  // There must be a row.
+  [[nodiscard]] GroupNumber group();
 
   // Destroys one of the rows' keys, which ends any rotation.
   void retire(Row& row);
@@ -86,11 +94,11 @@ class Rows {
   // Does the same, and faster, for rows that do not exist yet.
   void insert(std::span<const Row> rows, std::int64_t import_number);
   // Visits the rows of up to `max_devices` stored devices, hidden ones included, from that id on.
-  // Returns the id to go on from, or nothing at the end. A row for which `wants` returns false is
-  // skipped without being decoded.
+  // Returns the id to go on from, or nothing at the end. A row for whose id and group `wants`
+  // returns false is skipped without being decoded.
   std::optional<DeviceId> scan(DeviceId first, std::size_t max_devices,
                                const std::function<void(const Row&)>& visit,
-                               const std::function<bool(DeviceId)>& wants = {});
+                               const std::function<bool(DeviceId, GroupNumber)>& wants);
 
   [[nodiscard]] crypto::Key unseal(const Row& row) const;
   [[nodiscard]] const KeyHierarchy& keys() const { return keys_; }

@@ -1,5 +1,5 @@
-// Bearer tokens and their roles. Only hashes are stored. Safe to use from any thread, and checking
-// a token never waits for the database.
+// Bearer tokens, with their roles, groups and expiry. Only hashes are stored. Safe to use from any
+// thread, and checking a token never waits for the database.
 #pragma once
 
 #include <atomic>
@@ -9,57 +9,83 @@
 #include <string>
 #include <vector>
 
-#include "keystore/audit_log.h"
+#include "keystore/group_store.h"
 
 namespace slicegate::keystore {
 
 // A token's roles are stored as the bits with these numbers.
-enum class Role : std::uint8_t { ingest = 1, read = 2, crypt = 3, admin = 4 };
-inline constexpr std::array kRoles{Role::ingest, Role::read, Role::crypt, Role::admin};
+enum class Role : std::uint8_t { ingest = 1, read = 2, crypt = 3, admin = 4, view = 5 };
+inline constexpr std::array kRoles{Role::ingest, Role::read, Role::crypt, Role::admin, Role::view};
 std::string_view name(Role role);
 
-struct Token {
-  std::string name;
+// Open streams keep their token, and check it as they go.
+struct Token : Actor {
   std::int64_t role_bits;
   Time created_at;
-  std::atomic<bool> revoked = false;  // open streams keep their token, and check this
+  std::optional<Time> expires_at;
+  std::atomic<bool> revoked = false;
+  mutable std::atomic<Time> last_used_at{};  // 1970 if it was never used
+  std::atomic<Time> stored_last_used_at{};
 
   [[nodiscard]] bool has(Role role) const { return (role_bits >> static_cast<int>(role) & 1) != 0; }
+  [[nodiscard]] bool has_expired(Time now) const { return expires_at && now >= *expires_at; }
+  // It skips most writes, which many threads would otherwise make to one cache line.
+  void note_use(Time now) const {
+    if (now - last_used_at.load() >= std::chrono::seconds(1)) last_used_at = now;
+  }
+};
+
+struct NewToken {
+  std::string name;
+  std::vector<Role> roles;
+  GroupNames groups{};  // if there are none, it gets its creator's scope
+  std::optional<Time> expires_at{};
 };
 
 class TokenStore {
  public:
-  static constexpr std::size_t kMaxTokens = 1000;
+  static constexpr std::size_t kMaxTokens = 1000, kMaxGroupsPerToken = 1000;
+  // A limited admin creates no token once it sees this many, so that it cannot use them all up.
+  static constexpr std::size_t kMaxTokensInScope = 100;
 
-  TokenStore(KeystoreFile& file, ChangeLog& changes, const AuditLog& audit);
+  TokenStore(KeystoreFile& file, ChangeLog& changes, const AuditLog& audit, GroupStore& groups);
 
   static std::string generate(const SecretKey& randomness = SecretKey::generate());
 
-  // Returns the new token's secret. Throws Error if the name is taken.
-  std::string create(const std::string& token_name, std::span<const Role> roles,
-                     std::string_view actor);
+  // Returns the new token's secret. It replaces an expired token of that name. Throws Error if the
+  // name is taken otherwise, or a group is outside the actor's scope.
+  std::string create(const NewToken& wanted, const Actor& actor);
   // Makes `secret` the admin token of that name, in place of any other, unless it was ever revoked.
   void adopt(const std::string& token_name, std::string_view secret);
   // Succeeds if the token is revoked already, so that a call can be repeated. Throws Error if no
-  // token ever had the name, or it is the last admin token.
-  void revoke(const std::string& token_name, std::string_view actor);
+  // token within the actor's scope ever had the name, or it is the last admin token that has
+  // neither groups nor an expiry.
+  void revoke(const std::string& token_name, const Actor& actor);
 
-  // Returns null if the secret is unknown or revoked.
+  // Stores the last uses that are more than `lag` later than the stored ones. They are not worth
+  // an error, so a failure is only logged.
+  void store_last_uses(Duration lag);
+  // Does that at intervals, so that busy tokens cause few changes. Call it from one thread.
+  void store_last_uses_if_due();
+
+  // Returns null if the secret is unknown or revoked. The token may have expired.
   [[nodiscard]] std::shared_ptr<const Token> find(std::string_view secret) const;
-  // Returns the live tokens in order of name.
+  // Returns the tokens that are not revoked, in order of name.
   [[nodiscard]] std::vector<std::shared_ptr<const Token>> list() const;
 
  private:
   void reload();
   void commit(const Change::Write& write, Confirmation confirmation);
-  void insert(Database& database, std::string_view token_name, const Digest& hash,
-              std::int64_t role_bits) const;
-  // Returns whether a live token had that name.
-  bool mark_revoked(Database& database, std::string_view token_name) const;
+  void insert(Database& database, const Digest& hash, const Token& token) const;
+  void make_room_for(Database& database, const std::string& token_name, const Actor& actor) const;
+  [[nodiscard]] std::string describe(const Token& token) const;
+  void mark_revoked(Database& database, std::string_view token_name) const;
 
   KeystoreFile& file_;
   ChangeLog& changes_;
   const AuditLog& audit_;
+  GroupStore& groups_;
+  std::chrono::steady_clock::time_point uses_checked_at_ = std::chrono::steady_clock::now();
   std::mutex reload_mutex_;
   mutable std::shared_mutex mutex_;
   std::map<Digest, std::shared_ptr<Token>> live_;

@@ -75,8 +75,9 @@ std::unique_ptr<grpc::ClientContext> Connection::context() const {
 void Connection::check(const grpc::Status& status) const {
   if (status.ok()) return;
   if (status.error_code() == grpc::UNAUTHENTICATED) {
-    throw Error(Fault::invalid,
-                "the daemon does not know this token, or has revoked it; check --token-file");
+    throw Error(
+        Fault::invalid,
+        "the daemon does not know this token, or it is revoked or has expired; check --token-file");
   }
   if (status.error_code() == grpc::UNAVAILABLE && channel_->GetState(false) != GRPC_CHANNEL_READY) {
     throw Error(Fault::unavailable,

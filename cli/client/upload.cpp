@@ -40,6 +40,7 @@ void to_message(const keystore::NewKey& key, v1::NewKey& message) {
   message.set_key(key.key.bytes.data(), key.key_bytes);
   message.set_line(key.line);
   if (!key.name.empty()) message.set_name(key.name);
+  if (!key.group.empty()) message.set_group(key.group);
   if (key.cipher) message.mutable_cipher()->assign(crypto::name(*key.cipher));
   if (key.version) message.set_key_version(*key.version);
   if (key.last_counter) message.set_last_counter(*key.last_counter);

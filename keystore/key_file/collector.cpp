@@ -133,6 +133,7 @@ NewKey Collector::parse(const Choice& choice, Cells cells) const {
     reorder_key(key, order.empty() ? options_.key_order.value_or(KeyOrder::standard)
                                    : parse_key_order(order));
   }
+  key.group = text(Field::group).empty() ? options_.group : text(Field::group);
   // A name keeps its apostrophes.
   if (const auto column = choice.of(Field::name); column && *column < cells.size()) {
     key.name = trim(without_number_mark(cells[*column]));

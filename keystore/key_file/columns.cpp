@@ -12,11 +12,11 @@ namespace {
 std::size_t field_index(std::string_view name) {
   const auto* found = std::ranges::find(kFieldNames, fold(name), fold);
   if (found == kFieldNames.end()) {
-    throw Error(
-        Fault::invalid,
-        "--columns takes device_id, cipher, key, key_version, usage, last_counter, name, "
-        "key_order and block_order, as in device_id=Serial,key=3 or device_id,-,key; not \"{}\"",
-        printable(name));
+    throw Error(Fault::invalid,
+                "--columns takes device_id, cipher, key, key_version, usage, last_counter, name, "
+                "key_order, block_order and group, as in device_id=Serial,key=3 or "
+                "device_id,-,key; not \"{}\"",
+                printable(name));
   }
   return static_cast<std::size_t>(found - kFieldNames.begin());
 }
@@ -155,6 +155,7 @@ bool ColumnRules::is_needed(Field field) const {
 }
 
 bool ColumnRules::is_read(Field field) const {
+  if (field == Field::group) return options_.purpose == Purpose::import;
   return options_.takes_keys() || is_needed(field) ||
          (field == Field::key_version && options_.purpose == Purpose::floors);
 }
@@ -167,7 +168,7 @@ Columns ColumnRules::map(Cells header) const {
     if (!is_read(field)) continue;
     std::vector<std::size_t>& found = columns.candidates[i] = candidates(field, header);
     if (found.empty() && is_needed(field)) refuse_missing_column(field, is_named(field));
-    if (field == Field::name && !is_named(field) && !numbered_[i]) {
+    if ((field == Field::name || field == Field::group) && !is_named(field) && !numbered_[i]) {
       keep_device_names(found, header, columns.candidates.of(Field::device_id).front());
     }
   }

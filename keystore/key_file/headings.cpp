@@ -38,6 +38,7 @@ constexpr std::pair<std::string_view, Spelling> kSpellings[]{
     {"name", {Field::name, kStrong}},
     {"devicename", {Field::name, kStrong}},
     {"label", {Field::name, kWeak}},
+    {"group", {Field::group, kStrong}},
     {"keyorder", {Field::key_order, kStrong}},
     {"blockorder", {Field::block_order, kStrong}}};
 

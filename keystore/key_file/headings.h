@@ -18,11 +18,12 @@ enum class Field : std::uint8_t {
   last_counter,
   name,
   key_order,
-  block_order
+  block_order,
+  group
 };
-inline constexpr std::array<std::string_view, 9> kFieldNames{
+inline constexpr std::array<std::string_view, 10> kFieldNames{
     "device_id",    "cipher", "key",       "key_version", "usage",
-    "last_counter", "name",   "key_order", "block_order"};
+    "last_counter", "name",   "key_order", "block_order", "group"};
 
 // The path up to and including its last dot. It is empty for a plain heading.
 std::string_view parent_of(std::string_view heading);

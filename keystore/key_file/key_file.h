@@ -26,6 +26,7 @@ struct KeyFileOptions {
   std::optional<crypto::Cipher> cipher;
   std::optional<Usage> usage;
   std::optional<crypto::BlockOrder> block_order;
+  std::string group;
   bool base64 = false;  // of the keys
   // "device_id=Serial,key=3" by header, path or number, or "device_id,-,key" in the file's order.
   std::string columns;

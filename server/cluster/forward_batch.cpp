@@ -9,9 +9,12 @@ using frame::Verdict;
 // Each run is submitted as one datagram, so it must be small beside a batch.
 constexpr std::size_t kMaxRunBytes = 32 << 10;
 
-void ForwardBatch::Share::add(ByteView frame, const Address& source) {
-  if (frame_count++ == 0 || source != last_source || *frames.run_bytes().rbegin() >= kMaxRunBytes) {
+void ForwardBatch::Share::add(ByteView frame, const Address& source, std::uint32_t token) {
+  if (frame_count++ == 0 || source != last_source || token != last_token ||
+      *frames.run_bytes().rbegin() >= kMaxRunBytes) {
     last_source = source;
+    last_token = token;
+    frames.add_run_tokens(token);
     frames.add_run_bytes(0);
     frames.add_run_frames(0);
     frames.mutable_source_ips()->append(as_text(source.ip));
@@ -22,13 +25,21 @@ void ForwardBatch::Share::add(ByteView frame, const Address& source) {
   ++*frames.mutable_run_frames()->rbegin();
 }
 
+std::uint32_t ForwardBatch::number_of(const keystore::Actor* token) {
+  if (token == nullptr) return 0;
+  auto known = std::ranges::find(tokens_, token);
+  if (known == tokens_.end()) known = tokens_.insert(known, token);
+  return static_cast<std::uint32_t>(known - tokens_.begin()) + 1;
+}
+
 void ForwardBatch::add(const pipeline::Datagram& datagram, pipeline::ReplySink& sink) {
+  const std::uint32_t token = number_of(datagram.route.token);
   frame::for_each_frame(datagram.bytes, [&](ByteView frame, bool is_uplink) {
     if (!is_uplink) return frames_.push_back({});
     const frame::Header header = frame::Header::read(frame.data());
     const Partition partition = partition_of(header.device_id, shares_.size());
     frames_.push_back({partition, true, header.kind == frame::Kind::confirmed});
-    shares_[partition].add(frame, datagram.route.source);
+    shares_[partition].add(frame, datagram.route.source, token);
   });
   origins_.push_back({&sink, datagram.route, static_cast<std::uint32_t>(frames_.size())});
   weight_ += weight_of(datagram);
@@ -39,6 +50,11 @@ peer::Request ForwardBatch::request_for(std::span<const Partition> partitions) c
   for (const Partition partition : partitions) {
     peer::Frames& frames = *request.mutable_forward()->add_partitions() = shares_[partition].frames;
     frames.set_partition(partition);
+  }
+  for (const keystore::Actor* token : tokens_) {
+    peer::Token& message = *request.mutable_forward()->add_tokens();
+    message.set_name(token->name);
+    message.set_scope(token->scope.encode());
   }
   return request;
 }
@@ -121,6 +137,7 @@ void ForwardBatch::reply(pipeline::Counters& counters, pipeline::Refusals& refus
 
   origins_.clear();
   frames_.clear();
+  tokens_.clear();
   outcomes_.clear();
   weight_ = 0;
   for (Share& share : shares_) {

@@ -50,18 +50,22 @@ class ForwardBatch {
   struct Share {
     peer::Frames frames;
     Address last_source;
+    std::uint32_t last_token = 0;
     std::size_t frame_count = 0;
     peer::FrameResults results;
     std::size_t next_verdict = 0, next_acknowledgement = 0;
 
-    void add(ByteView frame, const Address& source);
+    void add(ByteView frame, const Address& source, std::uint32_t token);
   };
 
+  // Returns the token's position in `tokens_`, from 1, or 0 for null.
+  std::uint32_t number_of(const keystore::Actor* token);
   void gather();
 
   std::vector<Origin> origins_;
   std::vector<FrameInfo> frames_;  // one for each frame
   std::vector<Share> shares_;
+  std::vector<const keystore::Actor*> tokens_;
   std::size_t weight_ = 0;
 
   std::vector<frame::Verdict> verdicts_;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "server/cluster/peer_messages.h"
+#include "util/text.h"
 
 namespace slicegate::cluster {
 namespace {
@@ -12,6 +13,10 @@ class ForwardedRequest final : public pipeline::ReplySink {
  public:
   ForwardedRequest(peer::Forward request, Peers::Done done)
       : request_(std::move(request)), done_(std::move(done)) {
+    for (const peer::Token& token : request_.tokens()) {
+      require_simple_name("token", token.name());
+      tokens_.push_back({token.name(), keystore::Scope::decode(token.scope())});
+    }
     for (peer::Frames& frames : *request_.mutable_partitions()) add_runs(frames);
   }
 
@@ -55,6 +60,7 @@ class ForwardedRequest final : public pipeline::ReplySink {
       return std::reduce(list.begin(), list.end(), std::size_t{0});
     };
     require_well_formed(frames.run_frames_size() == count && frames.source_ports_size() == count &&
+                        frames.run_tokens_size() == count &&
                         frames.source_ips().size() == count * kIpBytes &&
                         sum(frames.run_bytes()) == frames.frames().size() &&
                         sum(frames.run_frames()) <= frames.frames().size());
@@ -66,9 +72,12 @@ class ForwardedRequest final : public pipeline::ReplySink {
     for (int i = 0; i < count; ++i) {
       const Address source = decode_address(
           std::string_view(frames.source_ips()).substr(i * kIpBytes), frames.source_ports(i));
-      datagrams_.push_back(
-          {{bytes, frames.run_bytes(i)},
-           {.source = source, .ticket = static_cast<std::uint32_t>(runs_.size())}});
+      const std::uint32_t token = frames.run_tokens(i);
+      require_well_formed(token <= tokens_.size());
+      datagrams_.push_back({{bytes, frames.run_bytes(i)},
+                            {.source = source,
+                             .ticket = static_cast<std::uint32_t>(runs_.size()),
+                             .token = token == 0 ? nullptr : &tokens_[token - 1]}});
       runs_.push_back({bytes, {verdicts, frames.run_frames(i)}});
       bytes += frames.run_bytes(i);
       verdicts += frames.run_frames(i);
@@ -91,6 +100,7 @@ class ForwardedRequest final : public pipeline::ReplySink {
   peer::Forward request_;
   peer::Response response_;
   const Peers::Done done_;
+  std::vector<keystore::Actor> tokens_;
   std::vector<Run> runs_;
   std::vector<pipeline::Datagram> datagrams_;  // one for each run
   std::atomic<std::size_t> pending_ = 1;       // the unanswered runs, and one for submit()

@@ -55,12 +55,14 @@ class History {
   void add(const pipeline::MessageEntry& entry) {
     const Duration age = record_.time() - entry.received_at;
     if (record_.count() == 0 || age < Duration::zero() || age > kMarkInterval ||
-        record_.entries().size() + pipeline::kAgeBytes + entry.frame.size() > nats::kMaxDataBytes) {
+        record_.entries().size() + pipeline::max_entry_bytes(entry.frame.size(), 1) >
+            nats::kMaxDataBytes) {
       flush();
       // An entry's time is stored as its age in the record, so that is dated ahead.
-      record_.start(entry.received_at + kMarkInterval / 2);
+      writer_.start(entry.received_at + kMarkInterval / 2);
     }
-    pipeline::add_message(record_, entry.frame, entry.received_at);
+    writer_.set_gateway(entry.gateway);
+    writer_.add(entry.frame, entry.received_at, entry.group);
   }
 
   void flush() {
@@ -69,7 +71,7 @@ class History {
                        {0, record_.count(), record_.time(), record_.entries()});
     point_ = {tail_.revision, point_.end + record_.count(), point_.bytes + record_.entries().size(),
               std::max(point_.time, to_micros(record_.time()))};
-    record_.start({});
+    writer_.start({});
     if (point_.bytes - stored_point_.bytes >= IndexPoint::kBytesApart ||
         Duration(point_.time - stored_point_.time) >= kMarkInterval) {
       kv_.put(point_.name(), view_of(stored_point_ = point_));
@@ -79,7 +81,8 @@ class History {
  private:
   const journal::Store& store_;
   KvStore& kv_;
-  journal::Record record_;
+  pipeline::EntryWriter writer_;
+  const journal::Record& record_ = writer_.record();
   journal::Tail tail_{};
   IndexPoint point_, stored_point_;
 };

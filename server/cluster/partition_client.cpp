@@ -30,6 +30,12 @@ PartitionClient::Responses PartitionClient::call_all(Requests requests) {
   return responses;
 }
 
+PartitionClient::Responses PartitionClient::call_every_partition(const peer::Request& request) {
+  Requests requests;
+  for (std::size_t i = 0; i < partitions_; ++i) requests[static_cast<Partition>(i)] = request;
+  return call_all(std::move(requests));
+}
+
 void PartitionClient::try_all(Requests& requests, Responses& responses,
                               std::size_t failed_attempts) {
   std::map<Partition, Peers::FutureResponse> pending;
@@ -45,7 +51,8 @@ void PartitionClient::try_all(Requests& requests, Responses& responses,
   }
 }
 
-void PartitionClient::run_raw(crypto::Direction direction, std::span<pipeline::RawItem> items) {
+void PartitionClient::run_raw(crypto::Direction direction, std::span<pipeline::RawItem> items,
+                              const keystore::Scope& scope) {
   const bool encrypts = direction == crypto::Direction::encrypt;
   Requests requests;
   for (const pipeline::RawItem& item : items) {
@@ -64,6 +71,7 @@ void PartitionClient::run_raw(crypto::Direction direction, std::span<pipeline::R
       message.set_associated_data(item.associated.data(), item.associated.size());
     message.set_data(item.data.data(), item.data.size());
   }
+  for (auto& [each, request] : requests) request.mutable_raw()->set_scope(scope.encode());
   Responses responses = call_all(std::move(requests));
   std::vector<int> next(partitions_);
   for (pipeline::RawItem& item : items) {
@@ -119,17 +127,31 @@ std::vector<pipeline::Inspection> PartitionClient::inspect(ByteView datagram) {
 }
 
 std::vector<pipeline::Refusal> PartitionClient::refusals() {
-  Requests requests;
-  for (std::size_t i = 0; i < partitions_; ++i)
-    requests[static_cast<Partition>(i)].mutable_refusals();
+  peer::Request request;
+  request.mutable_refusals();
   std::list<pipeline::Refusal> all;  // its sort keeps refusals of the same moment in order
-  for (const auto& [partition, response] : call_all(std::move(requests))) {
+  for (const auto& [partition, response] : call_every_partition(request)) {
     for (const peer::Refusal& message : response.refusals()) all.push_back(decode(message));
   }
   std::ranges::move(own_refusals_.recent(), std::back_inserter(all));
   all.sort([](const auto& one, const auto& other) { return one.at > other.at; });
   all.resize(std::min(all.size(), pipeline::Refusals::kMaxRecent));
   return {all.begin(), all.end()};
+}
+
+pipeline::GroupDevices PartitionClient::count_devices(const pipeline::SilenceLimits& limits) {
+  peer::Request request;
+  auto& times = *request.mutable_count_devices()->mutable_times_us();
+  for (const auto& [group, time] : limits) times[group] = to_micros(time);
+  pipeline::GroupDevices counts;
+  for (const auto& [partition, response] : call_every_partition(request)) {
+    for (const peer::GroupDevices& message : response.count_devices()) {
+      pipeline::DeviceCounts& sum = counts[static_cast<keystore::GroupNumber>(message.group())];
+      sum.devices += message.devices();
+      sum.silent += message.silent();
+    }
+  }
+  return counts;
 }
 
 }  // namespace slicegate::cluster

@@ -26,7 +26,8 @@ void answer_raw(peer::RawItems& request, pipeline::Shard& shard, peer::Response&
       items.back().counter_order = static_cast<crypto::CounterOrder>(message.counter_order());
     }
   }
-  shard.run_raw(request.encrypt() ? crypto::Direction::encrypt : crypto::Direction::decrypt, items);
+  shard.run_raw(request.encrypt() ? crypto::Direction::encrypt : crypto::Direction::decrypt, items,
+                keystore::Scope::decode(request.scope()));
   for (const pipeline::RawItem& item : items) {
     peer::RawResult& result = *response.add_raw();
     result.set_status(static_cast<std::uint32_t>(item.status));
@@ -46,6 +47,20 @@ void answer_activity(const peer::Keys& request, pipeline::Shard& shard, peer::Re
     encode(each, *response.add_activity());
 }
 
+void answer_count(const peer::SilenceLimits& request, pipeline::Shard& shard,
+                  peer::Response& response) {
+  pipeline::SilenceLimits limits;
+  for (const auto& [group, micros] : request.times_us()) {
+    limits[static_cast<keystore::GroupNumber>(group)] = from_micros(micros);
+  }
+  for (const auto& [group, counts] : shard.count_devices(limits)) {
+    peer::GroupDevices& message = *response.add_count_devices();
+    message.set_group(group);
+    message.set_devices(counts.devices);
+    message.set_silent(counts.silent);
+  }
+}
+
 }  // namespace
 
 peer::Response answer(peer::Request& request, pipeline::Shard& shard) {
@@ -59,6 +74,8 @@ peer::Response answer(peer::Request& request, pipeline::Shard& shard) {
       encode(each, *response.add_inspect());
   } else if (request.has_refusals()) {
     for (const auto& each : shard.refusals()) encode(each, *response.add_refusals());
+  } else if (request.has_count_devices()) {
+    answer_count(request.count_devices(), shard, response);
   } else {
     throw Error(Fault::invalid, "this release does not know the request");
   }

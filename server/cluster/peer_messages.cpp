@@ -44,12 +44,16 @@ void encode(const pipeline::Refusal& refusal, peer::Refusal& message) {
   message.set_header(encode_header(refusal.header));
   encode_source(refusal.source, *message.mutable_source());
   message.set_count(refusal.count);
+  if (refusal.group) message.set_group(*refusal.group);
 }
 
 pipeline::Refusal decode(const peer::Refusal& message) {
-  return {decode_verdict(message.verdict()), from_micros(message.at_us()),
-          decode_header(message.header()),
-          decode_address(message.source().ip(), message.source().port()), message.count()};
+  pipeline::Refusal refusal{decode_verdict(message.verdict()), from_micros(message.at_us()),
+                            decode_header(message.header()),
+                            decode_address(message.source().ip(), message.source().port()),
+                            message.count()};
+  if (message.has_group()) refusal.group = static_cast<keystore::GroupNumber>(message.group());
+  return refusal;
 }
 
 void encode(const pipeline::Activity& activity, peer::Activity& message) {
@@ -63,13 +67,16 @@ void encode(const pipeline::Activity& activity, peer::Activity& message) {
   if (!activity.highest_counter) return;
   message.set_highest_counter(*activity.highest_counter);
   message.set_last_seen_us(to_micros(activity.last_seen));
+  message.set_missed(activity.gaps.missed);
+  message.set_jumps(activity.gaps.jumps);
   encode_source(activity.source, *message.mutable_source());
 }
 
 pipeline::Activity decode(const peer::Activity& message) {
   pipeline::Activity activity{
       .last_seen = from_micros(message.last_seen_us()),
-      .source = decode_address(message.source().ip(), message.source().port())};
+      .source = decode_address(message.source().ip(), message.source().port()),
+      .gaps = {message.missed(), message.jumps()}};
   if (message.has_highest_counter()) activity.highest_counter = message.highest_counter();
   if (message.has_last_refusal()) activity.last_refusal = decode(message.last_refusal());
   if (message.has_last_successful_call_us()) {
@@ -102,6 +109,8 @@ void encode(const pipeline::ReplicaStats& stats, peer::Status& message) {
   message.set_udp_kernel_drops(stats.udp_kernel_drops);
   message.set_resident_bytes(stats.resident_bytes);
   message.set_cpu_seconds(stats.cpu_seconds);
+  message.mutable_group_messages()->insert(stats.group_messages.begin(),
+                                           stats.group_messages.end());
 }
 
 // A later release may have more verdicts.
@@ -117,6 +126,9 @@ pipeline::ReplicaStats decode(const peer::Status& message) {
   stats.udp_kernel_drops = message.udp_kernel_drops();
   stats.resident_bytes = message.resident_bytes();
   stats.cpu_seconds = message.cpu_seconds();
+  for (const auto& [group, count] : message.group_messages()) {
+    stats.group_messages[static_cast<keystore::GroupNumber>(group)] = count;
+  }
   return stats;
 }
 

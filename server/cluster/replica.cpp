@@ -236,11 +236,7 @@ void Replica::stop() {
                              &space_task_, &snapshot_task_, &keystore_task_}) {
     task->stop();
   }
-  try {
-    if (is_current()) keystore_.grace.start_noted();
-  } catch (const Error& error) {
-    log(Level::warning, "{}; grace periods start with the devices' next frames", error.what());
-  }
+  if (is_current()) keystore_.flush();
   peers_.stop();
   peer_calls_.stop();
   partitions_.drop_all();

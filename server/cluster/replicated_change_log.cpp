@@ -185,7 +185,7 @@ void ReplicatedChangeLog::apply(const KeystoreHead& head) {
 void ReplicatedChangeLog::apply_patches(const KeystoreHead& head) {
   if (applied_ < stored_) {
     unloaded_.clear();
-    announce(keystore::ChangeScope{.all_devices = true, .tokens = true});
+    announce(keystore::ChangeScope{.all_devices = true, .tokens = true, .groups = true});
   }
   for_each_patch(state_.store, head, stored_, [&](const Patch& patch) {
     keystore::KeystoreFile::Writer writer = state_.file.write();
@@ -206,7 +206,7 @@ void ReplicatedChangeLog::announce(const Patch::Devices& devices) {
     unloaded_.insert(unloaded_.end(), devices.added.begin(), devices.added.end());
     keystore::sort_and_deduplicate(unloaded_);
   }
-  announce(keystore::ChangeScope{.devices = devices.edited, .tokens = true});
+  announce(keystore::ChangeScope{.devices = devices.edited, .tokens = true, .groups = true});
 }
 
 void ReplicatedChangeLog::announce(const keystore::ChangeScope& scope) {

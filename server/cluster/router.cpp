@@ -6,6 +6,9 @@ namespace slicegate::cluster {
 namespace {
 
 constexpr std::size_t kBatchWeight = 1 << 20, kSpareBatches = 8;
+static_assert(pipeline::max_entry_bytes(pipeline::Batch::kBytes, pipeline::Batch::kMaxDatagrams) <=
+                  nats::kMaxDataBytes,
+              "any batch of a partition fits one record");
 // A batch waits at most this long for those in flight, so that one slow replica delays no other.
 constexpr auto kLongestWait = std::chrono::milliseconds(20);
 

@@ -83,8 +83,8 @@ crypto::Planner make_planner(const Options& options) {
 }
 
 service::Facts facts_of(const Options& options, const crypto::Planner& planner) {
-  return {crypto::name(planner.target()), engine_name(options), options.constant_time,
-          options.data};
+  return {crypto::name(planner.target()), engine_name(options), options.constant_time, options.data,
+          options.max_metrics_groups};
 }
 
 // The parts that refer to the node's pipelines, which must stop in this order.
@@ -94,8 +94,7 @@ struct Traffic {
       : node(served),
         backend(node.backend()),
         listeners(sockets, options.udp_backend, backend.ingest),
-        monitor(facts_of(options, planner), backend.health, backend.replicas, backend.feed,
-                listeners, api),
+        monitor(facts_of(options, planner), backend, listeners, api),
         http(http_server) {}
   Traffic(const Traffic&) = delete;
   Traffic& operator=(const Traffic&) = delete;

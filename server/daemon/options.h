@@ -24,6 +24,7 @@ enum class EngineChoice : std::uint8_t {
 struct Options {
   Path data;
   Address udp, grpc, metrics;
+  std::size_t max_metrics_groups = 200;
 
   EngineChoice engine = EngineChoice::automatic;
   std::optional<crypto::Target> target;

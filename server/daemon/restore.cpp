@@ -74,7 +74,8 @@ RestoreReport prepare(const RestoreOptions& options, const DataFolder& folder, c
                        .messages = check_journal(draft / kJournal, keystore.file.keys().journal),
                        .undone = changes_since(folder, keystore.file)};
   keystore.stores.audit.record(kActor, "restore", "from " + format_time(manifest.taken_at));
-  report.floors = keystore::raise_floors(keystore.stores.devices, options.floors, kActor);
+  report.floors =
+      keystore::raise_floors(keystore.stores.devices, options.floors, {std::string(kActor)});
   // The positions after the backup will be used again, so old cursors must be refused.
   keystore.file.renew_journal_id();
   return report;

@@ -34,11 +34,7 @@ class Single final : public Node {
   void stop() override {
     shard_.drain();
     keystore_task_.reset();
-    try {
-      stores().grace.start_noted();
-    } catch (const Error& error) {
-      log(Level::warning, "{}; grace periods start with the devices' next frames", error.what());
-    }
+    stores().flush();
   }
 
   // A full disk must not stop the start, or no one could revoke anything.

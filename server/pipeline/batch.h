@@ -7,6 +7,7 @@
 
 #include "proto/frame/frame.h"
 #include "proto/frame/verdict.h"
+#include "server/pipeline/entry.h"
 #include "util/address.h"
 #include "util/clock.h"
 #include "util/hex.h"
@@ -16,12 +17,15 @@ namespace slicegate::pipeline {
 
 using frame::Verdict;
 
-// What an adapter needs to reply to a datagram. The pipeline reads only `source`.
+// Where a datagram came from, and what an adapter needs to reply to it. The pipeline reads only
+// `source` and `token`.
 struct Route {
   Address source;
   std::array<std::uint8_t, 16> local_ip;
   std::uint32_t interface;
   std::uint32_t ticket;  // the adapter's own number for the datagram
+  // Null for UDP. It must stay alive until the datagram has been answered.
+  const keystore::Actor* token;
 
   bool operator==(const Route&) const = default;
 };
@@ -61,9 +65,10 @@ struct Frame {
   crypto::Block acknowledgement_tag;
   std::uint32_t offset;
   Slot slot;
-  bool authentic;     // the tag is right and the counter is above the floor
-  bool new_segment;   // its segment is later than the cached traffic key's
-  bool starts_grace;  // see HotKey
+  keystore::GroupNumber group;  // of the key in that slot
+  bool authentic;               // the tag is right and the counter is above the floor
+  bool new_segment;             // its segment is later than the cached traffic key's
+  bool starts_grace;            // see HotKey
 };
 
 class Batch {
@@ -101,6 +106,10 @@ class Batch {
   }
 
   [[nodiscard]] std::size_t size_bytes() const { return size_bytes_; }
+  // Returns the most that its frames can take in the journal.
+  [[nodiscard]] std::size_t entry_bytes() const {
+    return max_entry_bytes(size_bytes_, datagrams.size());
+  }
   [[nodiscard]] std::uint8_t* at(std::uint32_t offset) const { return bytes_.get() + offset; }
   // The frame must not be malformed.
   [[nodiscard]] frame::Header header(std::size_t index) const {
@@ -113,6 +122,20 @@ class Batch {
     std::size_t index = 0;
     for (const QueuedDatagram& datagram : datagrams) {
       for (; index < datagram.end_frame; ++index) visit(datagram, index);
+    }
+  }
+
+  // Treats the devices outside a token's scope as unknown. Call it after keys have been looked up.
+  void hide_devices_outside_scope() {
+    for (std::size_t begin = 0; const QueuedDatagram& datagram : datagrams) {
+      const keystore::Actor* token = datagram.route.token;
+      const std::size_t first = std::exchange(begin, datagram.end_frame);
+      if (token == nullptr || !token->scope.is_limited()) continue;
+      for (std::size_t i = first; i < datagram.end_frame; ++i) {
+        if (frames[i].slot == kNoSlot || token->scope.includes(frames[i].group)) continue;
+        frames[i] = {.offset = frames[i].offset, .slot = kNoSlot};
+        verdicts[i] = Verdict::unknown_device;
+      }
     }
   }
 

@@ -121,7 +121,7 @@ void BatchQueue::next_commit(std::vector<Batch*>& batches, std::size_t max_bytes
   has_opened_.wait(lock, [&] { return (is_ready() && !committing_) || is_drained(); });
   batches.clear();
   for (std::size_t size = 0;
-       is_ready() && (size += pending_.front().batch->size_bytes()) <= max_bytes;) {
+       is_ready() && (size += pending_.front().batch->entry_bytes()) <= max_bytes;) {
     batches.push_back(pending_.front().batch);
     pending_.erase(pending_.begin());
   }
@@ -179,7 +179,7 @@ bool BatchQueue::take_turn(std::vector<Batch*>& batches, std::size_t max_bytes) 
   if (filling_ != nullptr) close_filling();
   batches.clear();
   for (std::size_t size = 0;
-       !full_.empty() && (size += full_.front()->size_bytes()) <= max_bytes;) {
+       !full_.empty() && (size += full_.front()->entry_bytes()) <= max_bytes;) {
     batches.push_back(full_.front());
     full_.erase(full_.begin());
     pending_.erase(pending_.begin());

@@ -45,8 +45,8 @@ class BatchQueue {
   Task next_task();
   void finish(const Task& task);
 
-  // The committer waits for the oldest opened batches, up to `max_bytes` in all. It gets none once
-  // the queue has stopped and is empty. This allocates nothing if `batches` can hold the whole
+  // The committer waits for the oldest opened batches, up to `max_bytes` of entries. It gets none
+  // once the queue has stopped and is empty. This allocates nothing if `batches` can hold the whole
   // pool.
   void next_commit(std::vector<Batch*>& batches, std::size_t max_bytes);
   void finish_commit(std::span<Batch* const> batches);
@@ -61,7 +61,7 @@ class BatchQueue {
 
   // A queue that has no threads of its own is served in turns, one at a time. If try_start_turn
   // returns true, the caller must see to it that a turn is taken. take_turn gives the oldest
-  // batches, up to `max_bytes` in all, and returns whether many more are waiting. finish_turn
+  // batches, up to `max_bytes` of entries, and returns whether many more are waiting. finish_turn
   // returns whether another turn must follow.
   [[nodiscard]] bool try_start_turn();
   bool take_turn(std::vector<Batch*>& batches, std::size_t max_bytes);

@@ -13,8 +13,6 @@ constexpr int kMaxAttempts = 16;
 
 }  // namespace
 
-std::size_t Committer::capacity() const { return max_frame_bytes(journal_.record_bytes()); }
-
 void Committer::commit(std::span<Batch* const> batches) {
   for (int attempt = 0; attempt < kMaxAttempts && !try_commit(batches); ++attempt) {
   }
@@ -32,15 +30,16 @@ bool Committer::try_commit(std::span<Batch* const> batches) {
       if (batch->epoch != table_.epoch()) recheck_keys(*batch);
     }
     windows_.fit();
-    record_.start(clock_());
+    entries_.start(clock_());
     for (Batch* batch : batches) admit(*batch);
-    if (record_.count() == 0) return true;
+    const journal::Record& record = entries_.record();
+    if (record.count() == 0) return true;
 
-    check_invariant(record_.count() == overwritten_.size(),
-                    "every accepted frame is in the record");
+    check_invariant(record.count() == overwritten_.size(), "every accepted frame is in the record");
     const auto started = std::chrono::steady_clock::now();
-    journal_.append(record_);
-    windows_.advance(record_.count());
+    journal_.append(record);
+    windows_.advance(record.count());
+    counters_.group_messages.add(batches);
     ++counters_.commits;
     counters_.commit_micros += (std::chrono::steady_clock::now() - started) / Duration(1);
     return true;
@@ -54,7 +53,7 @@ bool Committer::try_commit(std::span<Batch* const> batches) {
   }
 }
 
-// A key may have been revoked, or its floor raised, since the frame was opened.
+// A key may have been revoked, its floor raised or its device moved since the frame was opened.
 void Committer::recheck_keys(Batch& batch) const {
   const auto lock = table_.read_lock();
   for (std::size_t i = 0; i < batch.frames.size(); ++i) {
@@ -65,13 +64,16 @@ void Committer::recheck_keys(Batch& batch) const {
         table_.find(header.device_id, header.key_version, keystore::Usage::framed);
     const bool found = outcome == keystore::Search::found;
     frame.slot = slot;
+    if (slot != kNoSlot) frame.group = table_.hot(slot).group;
     frame.authentic = found && header.counter >= table_.cold(slot).first_counter;
     if (!frame.authentic) batch.verdicts[i] = found ? Verdict::too_old : verdict_of(outcome);
   }
+  batch.hide_devices_outside_scope();
 }
 
 void Committer::admit(Batch& batch) {
   const std::span<const Frame> frames = batch.frames;
+  const QueuedDatagram* last_admitted = nullptr;
   batch.for_each_frame([&](const QueuedDatagram& datagram, std::size_t i) {
     if (i % kFetchedTogether == 0) {
       for (const Frame& next : frames.subspan(i, std::min(kFetchedTogether, frames.size() - i))) {
@@ -97,8 +99,15 @@ void Committer::admit(Batch& batch) {
     window.accept(header.counter, tag);
     window.last_seen_us = to_micros(datagram.received_at);
     window.source = datagram.route.source;
-    add_message(record_, {bytes, header.frame_bytes()}, datagram.received_at);
+    if (std::exchange(last_admitted, &datagram) != &datagram) set_gateway(datagram.route);
+    entries_.add({bytes, header.frame_bytes()}, datagram.received_at, frames[i].group);
   });
+}
+
+void Committer::set_gateway(const Route& route) {
+  Gateway::Buffer buffer;
+  entries_.set_gateway(route.token != nullptr ? Gateway::of_token(route.token->name, buffer)
+                                              : Gateway::of_source(route.source, buffer));
 }
 
 // Restores the windows. A verdict then stands only if the restored window gives it too.

@@ -20,8 +20,8 @@ class Committer {
         counters_(counters),
         clock_(std::move(clock)) {}
 
-  // Returns how many bytes of batches fit into one commit.
-  [[nodiscard]] std::size_t capacity() const;
+  // Returns how many bytes of entries fit into one commit.
+  [[nodiscard]] std::size_t capacity() const { return journal_.record_bytes(); }
 
   // Gives every authentic frame its verdict. If the write fails or memory runs out, the windows
   // stay as they were.
@@ -31,6 +31,7 @@ class Committer {
   bool try_commit(std::span<Batch* const> batches);
   void recheck_keys(Batch& batch) const;
   void admit(Batch& batch);
+  void set_gateway(const Route& route);
   void undo(std::span<Batch* const> batches);
 
   const keystore::KeyTable& table_;
@@ -40,7 +41,7 @@ class Committer {
   Clock clock_;
   LimitedLog failure_log_{Level::error, 1};
 
-  journal::Record record_;
+  EntryWriter entries_;
   // What each accepted frame overwrote, so that a failed write can be undone.
   struct Overwritten {
     Window* window;

@@ -2,11 +2,27 @@
 #pragma once
 
 #include <atomic>
+#include <map>
+#include <mutex>
 
 #include "crypto/modes/executor.h"
-#include "proto/frame/verdict.h"
+#include "server/pipeline/batch.h"
 
 namespace slicegate::pipeline {
+
+// The messages that have been stored, by group. Safe to use from any thread.
+class GroupMessages {
+ public:
+  using Counts = std::map<keystore::GroupNumber, std::uint64_t>;
+
+  // Counts the accepted frames. If memory has run out, it leaves some uncounted.
+  void add(std::span<Batch* const> batches) noexcept;
+  [[nodiscard]] Counts counts() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<std::uint64_t> by_group_;
+};
 
 struct Counters {
   using Count = std::atomic<std::uint64_t>;
@@ -18,6 +34,7 @@ struct Counters {
   Count raw_items_ok = 0, raw_items_refused = 0;
   Count commits = 0, commit_micros = 0;
   Count checkpoints = 0;
+  GroupMessages group_messages;
 
   [[nodiscard]] frame::VerdictCounts verdicts() const {
     frame::VerdictCounts counts;

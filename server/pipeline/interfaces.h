@@ -4,6 +4,7 @@
 #pragma once
 
 #include "server/pipeline/counters.h"
+#include "server/pipeline/group_counts.h"
 #include "server/pipeline/inspector.h"
 #include "server/pipeline/raw_item.h"
 #include "server/pipeline/refusals.h"
@@ -34,8 +35,10 @@ class RawCipher {
  public:
   virtual ~RawCipher() = default;
 
-  // Gives each item its result. Throws Error if a device's partition cannot be reached.
-  virtual void run_raw(crypto::Direction direction, std::span<RawItem> items) = 0;
+  // Gives each item its result. A device outside the scope is unknown. Throws Error if a device's
+  // partition cannot be reached.
+  virtual void run_raw(crypto::Direction direction, std::span<RawItem> items,
+                       const keystore::Scope& scope) = 0;
   // Whether run_raw would wait neither for other calls nor for other replicas.
   [[nodiscard]] virtual bool can_run_raw_at_once() { return false; }
 };
@@ -49,6 +52,7 @@ struct Activity {
   // These are of raw calls, since the daemon started.
   std::optional<Time> last_successful_call;
   std::optional<FailedCall> last_failed_call;
+  Gaps gaps;
 };
 
 // These throw Error if a partition cannot be reached.
@@ -61,6 +65,7 @@ class Diagnosis {
   [[nodiscard]] virtual std::vector<Inspection> inspect(ByteView datagram) = 0;
   // Returns the recent refusals, newest first.
   [[nodiscard]] virtual std::vector<Refusal> refusals() = 0;
+  [[nodiscard]] virtual GroupDevices count_devices(const SilenceLimits& limits) = 0;
 };
 
 // The cluster as one replica sees it.
@@ -82,6 +87,7 @@ struct ReplicaStats {
   std::array<double, frame::kVerdictNames.size()> frames_per_second;
   std::uint64_t udp_kernel_drops, resident_bytes;
   double cpu_seconds;
+  GroupMessages::Counts group_messages;
 };
 
 class ReplicaDirectory {

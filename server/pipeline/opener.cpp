@@ -48,6 +48,7 @@ void Opener::open_frames(Batch& batch, bool backlogged) {
       batch.verdicts[index] = Verdict::too_old;
     }
   }
+  batch.hide_devices_outside_scope();
   counters_.add(executor_.take_counts());
 }
 
@@ -72,10 +73,12 @@ void Opener::find_key(Batch& batch, std::uint32_t index, Slot likely) {
   Frame& frame = batch.frames[index];
   frame.slot = slot;
   if (outcome != keystore::Search::found) {
+    if (slot != kNoSlot) frame.group = table_.hot(slot).group;
     batch.verdicts[index] = verdict_of(outcome);
     return;
   }
   const keystore::HotKey& key = table_.hot(slot);
+  frame.group = key.group;
   const std::uint32_t segment = frame::segment_of(header.counter);
   frame.starts_grace = key.starts_grace;
   if (segment != key.segment || key.near_floor) near_floor_.push_back(index);
@@ -84,7 +87,7 @@ void Opener::find_key(Batch& batch, std::uint32_t index, Slot likely) {
   }
   const bool uncached = key.segment == keystore::kNoSegment;
   frame.new_segment = uncached || segment > key.segment;
-  const bool near = uncached || segment == key.segment + 1 || segment + 1 == key.segment;
+  const bool near = uncached || segment == key.segment + 1U || segment + 1 == key.segment;
   misses_.push_back({!near, slot, segment, index});
 }
 

@@ -83,6 +83,8 @@ void RawBatch::find_key(RawItem& item, Slot likely, Direction direction) {
   item.status = status_of(outcome);
   if (item.status == ItemStatus::unknown_device) return item.refuse(item.status);
   const keystore::HotKey& key = table_.hot(slot);
+  if (item.scope != nullptr && !item.scope->includes(key.group))
+    return item.refuse(ItemStatus::unknown_device);
   if (item.status == ItemStatus::ok) {
     item.version = key.version;
     item.cipher = key.cipher;

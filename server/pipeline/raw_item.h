@@ -43,6 +43,7 @@ struct RawItem {
   ByteView iv, associated;
   std::span<std::uint8_t> data;  // transformed in place, and left empty unless the status is ok
   std::size_t refused_bytes;     // how much data a refused item had
+  const keystore::Scope* scope;  // if it is set, devices outside it are unknown
 
   void refuse(ItemStatus cause) {
     status = cause;

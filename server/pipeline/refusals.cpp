@@ -23,7 +23,9 @@ void Refusals::note(const Batch& batch, std::size_t refused_frames) {
     std::optional<frame::Header> header;
     if (verdict != Verdict::malformed) header = batch.header(i);
     if (refused++ % stride == 0) {
-      add_recent({verdict, datagram.received_at, header, datagram.route.source, 1});
+      Refusal refusal{verdict, datagram.received_at, header, datagram.route.source, 1};
+      if (batch.frames[i].slot != kNoSlot) refusal.group = batch.frames[i].group;
+      add_recent(refusal);
     }
     if (batch.frames[i].slot == kNoSlot) return;
     last_by_slot_.note(batch.frames[i].slot, header->device_id,
@@ -38,7 +40,7 @@ Refusals::Subject Refusals::subject_of(const Refusal& refusal) {
 void Refusals::add_recent(Refusal refusal) {
   const std::lock_guard lock(mutex_);
   if (const auto known = by_subject_.find(subject_of(refusal)); known != by_subject_.end()) {
-    refusal.count += known->second->count;
+    if (refusal.group == known->second->group) refusal.count += known->second->count;
     *known->second = refusal;
     recent_.splice(recent_.begin(), recent_, known->second);
     return;

@@ -19,6 +19,7 @@ struct Refusal {
   std::optional<frame::Header> header;
   Address source;
   std::uint64_t count;
+  std::optional<keystore::GroupNumber> group{};  // unset unless the device was known
 };
 
 class Refusals {

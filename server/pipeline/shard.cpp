@@ -13,6 +13,7 @@ std::vector<Activity> Shard::activity(std::span<const keystore::VersionId> keys)
     found.push_back({window.is_empty() ? std::nullopt : std::optional(window.highest),
                      from_micros(window.last_seen_us), window.source,
                      pipeline_.refusals().last(slot, id)});
+    found.back().gaps = window.gaps();
     if (const auto success = raw_calls_.history().successes.last(slot, id)) {
       found.back().last_successful_call = success->at;
     }

@@ -29,7 +29,11 @@ class Shard final : public Ingest, public RawCipher, public Diagnosis, public He
   [[nodiscard]] bool is_busy() override { return pipeline_.is_busy(); }
   void drain() override { pipeline_.drain(); }
 
-  void run_raw(crypto::Direction direction, std::span<RawItem> items) override {
+  void run_raw(crypto::Direction direction, std::span<RawItem> items,
+               const keystore::Scope& scope) override {
+    if (scope.is_limited()) {
+      for (RawItem& item : items) item.scope = &scope;
+    }
     raw_calls_.run(direction, items);
   }
   [[nodiscard]] bool can_run_raw_at_once() override { return raw_calls_.is_idle(); }
@@ -38,6 +42,9 @@ class Shard final : public Ingest, public RawCipher, public Diagnosis, public He
     return pipeline::inspect(datagram, table_, pipeline_.windows(), planner_);
   }
   [[nodiscard]] std::vector<Refusal> refusals() override { return pipeline_.refusals().recent(); }
+  [[nodiscard]] GroupDevices count_devices(const SilenceLimits& limits) override {
+    return pipeline::count_devices(table_, pipeline_.windows(), limits);
+  }
 
   void keys_changed() { pipeline_.keys_changed(); }
   [[nodiscard]] Pipeline& pipeline() { return pipeline_; }

@@ -13,17 +13,22 @@ constexpr std::size_t kStoredHeadBytes = 64;
 static_assert(std::endian::native == std::endian::little,
               "numbers are stored as they are in memory");
 
-// Visits the fields in their stored order. One unused byte follows them, and then the fingerprints.
+constexpr int kMissedShift = Window::kTagBits, kJumpsShift = kMissedShift + Window::kMissedBits;
+
+constexpr std::uint64_t largest(int bits) { return (std::uint64_t{1} << bits) - 1; }
+
+// Visits the head's fields in their stored order. `packed` stands for its bit-fields.
 template <class AnyWindow, class Visit>
-void for_each_stored_field(AnyWindow& window, Visit visit) {
+void for_each_stored_field(AnyWindow& window, std::uint64_t& packed, Visit visit) {
   visit(window.seen);
   visit(window.id);
-  visit(window.tag);
+  visit(packed);
   visit(window.last_seen_us);
   visit(window.highest);
   visit(window.source.ip);
   visit(window.source.port);
   visit(window.version);
+  visit(window.gap_run);
 }
 
 }  // namespace
@@ -41,13 +46,37 @@ void Window::merge(const Window& window) {
   }
 }
 
+GapCounter Window::gaps_after(std::uint32_t counters) const {
+  GapCounter counter{{missed, jumps}, gap_run};
+  for (Bits rest = seen; rest != 0; rest <<= 1) {
+    const auto high = static_cast<std::uint64_t>(rest >> 64),
+               low = static_cast<std::uint64_t>(rest);
+    const std::uint32_t skipped = high != 0 ? std::countl_zero(high) : 64 + std::countl_zero(low);
+    if (skipped >= counters) break;
+    counter.pass_skipped(skipped);
+    counter.pass_accepted();
+    counters -= skipped + 1;
+    rest <<= skipped;
+  }
+  counter.pass_skipped(counters);
+  return counter;
+}
+
+void Window::count_gaps_leaving(std::uint32_t counters) {
+  const GapCounter counter = gaps_after(counters);
+  missed = std::min(counter.gaps.missed, largest(kMissedBits));
+  jumps = std::min(counter.gaps.jumps, largest(kJumpsBits));
+  gap_run = counter.run;
+}
+
 void encode_window(const Window& window, std::uint8_t* bytes) {
-  for_each_stored_field(window, [&](const auto& field) {
+  std::uint64_t packed = std::uint64_t{window.jumps} << kJumpsShift |
+                         std::uint64_t{window.missed} << kMissedShift | window.tag;
+  for_each_stored_field(window, packed, [&](const auto& field) {
     std::memcpy(bytes, &field, sizeof field);
     bytes += sizeof field;
   });
-  *bytes = 0;
-  std::memcpy(bytes + 1, window.fingerprints.data(), window.fingerprints.size());
+  std::memcpy(bytes, window.fingerprints.data(), window.fingerprints.size());
 }
 
 void decode_windows(const journal::RecordView& record, std::vector<Window>& windows) {
@@ -63,9 +92,18 @@ void decode_windows(const journal::RecordView& record, std::vector<Window>& wind
     bytes += sizeof field;
   };
   for (Window& window : windows) {
-    for_each_stored_field(window, read);
-    ++bytes;
-    if (has_fingerprints) read(window.fingerprints);
+    std::uint64_t packed = 0;
+    for_each_stored_field(window, packed, read);
+    window.tag = packed & largest(Window::kTagBits);
+    if (has_fingerprints) {
+      window.missed = packed >> kMissedShift & largest(Window::kMissedBits);
+      window.jumps = packed >> kJumpsShift;
+      read(window.fingerprints);
+    } else {
+      // Version 1 has the whole tag there, from which the one fingerprint follows.
+      window.fingerprints[window.highest % Window::kWidth] = Window::fingerprint_of(packed);
+      window.gap_run = 0;
+    }
   }
 }
 

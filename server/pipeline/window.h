@@ -7,6 +7,7 @@
 #include "proto/frame/frame.h"
 #include "proto/frame/verdict.h"
 #include "server/journal/record.h"
+#include "server/pipeline/gaps.h"
 #include "util/address.h"
 #include "util/invariant.h"
 
@@ -15,16 +16,20 @@ namespace slicegate::pipeline {
 // The first cache line of a window, which every frame of the device reads and writes.
 struct alignas(64) WindowHead {
   static constexpr std::uint32_t kWidth = 128;
+  static constexpr int kTagBits = 24, kMissedBits = 24, kJumpsBits = 16;
   __extension__ using Bits = unsigned __int128;
 
   Bits seen;  // bit i is set if the counter `highest - i` has been accepted
   frame::DeviceId id;
-  crypto::Block tag;  // of the frame with the highest counter
+  std::uint64_t tag : kTagBits;  // the low bits, of the frame with the highest counter
+  // The gaps among the counters that have left the window, where no late frame can fill them.
+  std::uint64_t missed : kMissedBits;
+  std::uint64_t jumps : kJumpsBits;
   std::int64_t last_seen_us;
   std::uint32_t highest;
   Address source;  // port 0 if it is not known
   std::uint8_t version;
-  std::uint8_t unused;
+  std::uint8_t gap_run;  // GapCounter::run, at the window's lower end
 
   [[nodiscard]] bool is_empty() const { return seen == 0; }
   [[nodiscard]] bool belongs_to(frame::DeviceId device, std::uint8_t key_version) const {
@@ -52,9 +57,8 @@ struct Window : WindowHead {
     if (behind >= kWidth) return frame::Verdict::too_old;
     if ((seen >> behind & 1) == 0) return frame::Verdict::accepted;
     const std::uint8_t stored = fingerprints[counter % kWidth];
-    const bool is_same = behind == 0
-                             ? frame_tag == tag
-                             : stored == kNoFingerprint || stored == fingerprint_of(frame_tag);
+    const bool is_same = (stored == kNoFingerprint || stored == fingerprint_of(frame_tag)) &&
+                         (behind > 0 || frame_tag % (1 << kTagBits) == tag);
     return is_same ? frame::Verdict::duplicate : frame::Verdict::counter_reused;
   }
 
@@ -62,9 +66,11 @@ struct Window : WindowHead {
   void accept(std::uint32_t counter, crypto::Block frame_tag) {
     if (counter > highest || is_empty()) {
       const std::uint32_t ahead = counter - highest;
+      // Usually one counter leaves the window, and neither starts nor ends a gap.
+      if (!is_empty() && (ahead != 1 || seen >> (kWidth - 1) != gap_run)) count_gaps_leaving(ahead);
       seen = (ahead < kWidth ? seen << ahead : 0) | 1;
       highest = counter;
-      tag = frame_tag;
+      tag = frame_tag % (1 << kTagBits);
     } else {
       const std::uint32_t behind = highest - counter;
       check_invariant(behind < kWidth && (seen >> behind & 1) == 0, "no counter is accepted twice");
@@ -75,6 +81,15 @@ struct Window : WindowHead {
 
   // Adds what another window of the same key has accepted.
   void merge(const Window& window);
+
+  // Returns the gaps from the first accepted counter to the highest. The counts stop growing at
+  // what their fields can hold.
+  [[nodiscard]] Gaps gaps() const { return gaps_after(kWidth).gaps; }
+
+ private:
+  // Returns the count as it will be once that many more counters have left the window.
+  [[nodiscard]] GapCounter gaps_after(std::uint32_t counters) const;
+  void count_gaps_leaving(std::uint32_t counters);
 };
 
 // A checkpoint stores a window in this many bytes. docs/storage.md has the layout.

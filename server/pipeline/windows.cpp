@@ -76,7 +76,7 @@ void Windows::replay(std::span<const MessageEntry> entries) {
     if (window->judge(entry.header.counter, entry.tag) != frame::Verdict::accepted) return;
     window->accept(entry.header.counter, entry.tag);
     window->last_seen_us = to_micros(entry.received_at);
-    window->source = {};  // the journal does not store it
+    window->source = entry.gateway.source().value_or(Address{});
     if (likely == kNoSlot) return;
     const std::uint32_t cached = table_.hot(likely).segment;
     if (cached != keystore::kNoSegment && cached < frame::segment_of(entry.header.counter))

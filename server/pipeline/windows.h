@@ -42,6 +42,14 @@ class Windows {
   // Needs either lock. Returns an empty window if nothing has been accepted.
   [[nodiscard]] Window get(Slot slot, frame::DeviceId id, std::uint8_t version) const;
 
+  // Needs either lock. Returns 0 if nothing has been accepted.
+  [[nodiscard]] std::int64_t last_seen_us(Slot slot, frame::DeviceId id,
+                                          std::uint8_t version) const {
+    const bool claimed = slot < windows_.size() && windows_[slot].belongs_to(id, version);
+    if (claimed) return windows_[slot].last_seen_us;
+    return orphans_.empty() ? 0 : first_window(id, version).last_seen_us;
+  }
+
   // These take the locks themselves. A checkpoint holds them only briefly, so that commits go on.
   // lock_and_catch_up returns the keys that other replicas' frames have taken past their cached
   // traffic key, since its last call.

@@ -6,7 +6,8 @@ namespace {
 
 constexpr auto kBackupTimeout = std::chrono::minutes(5);
 
-static_assert(static_cast<int>(Role::admin) == v1::ROLE_ADMIN);
+static_assert(static_cast<int>(Role::admin) == v1::ROLE_ADMIN &&
+              static_cast<int>(Role::view) == v1::ROLE_VIEW);
 
 void add_consumers(std::span<const service::ConsumerStats> consumers, const Services& services,
                    google::protobuf::RepeatedPtrField<v1::Consumer>& messages) {
@@ -14,7 +15,20 @@ void add_consumers(std::span<const service::ConsumerStats> consumers, const Serv
     v1::Consumer& message = *messages.Add();
     message.set_name(name);
     message.set_cursor(services.messages.cursors().text(position));
-    message.set_lag(lag);
+    message.set_lag(lag.value_or(0));
+    message.set_lag_unknown(!lag);
+  }
+}
+
+void add_groups(std::span<const service::GroupStats> groups,
+                google::protobuf::RepeatedPtrField<v1::Group>& messages) {
+  for (const service::GroupStats& group : groups) {
+    v1::Group& message = *messages.Add();
+    message.set_name(group.name);
+    message.set_devices(group.devices);
+    message.set_silent(group.silent);
+    message.set_messages(group.messages);
+    if (group.silent_after) message.set_silent_after_us(group.silent_after->count());
   }
 }
 
@@ -54,8 +68,9 @@ void describe_status(const service::Stats& status, v1::GetStatusResponse& messag
   message.set_constant_time(status.facts.constant_time);
   message.set_udp_backend(std::string(status.udp.backend));
   message.set_udp_address(status.udp.address.text());
-  message.set_udp_kernel_drops(status.udp.kernel_drops);
   message.set_devices(status.pipeline.devices);
+  if (status.is_limited) return add_groups(status.groups, *message.mutable_groups());
+  message.set_udp_kernel_drops(status.udp.kernel_drops);
   message.set_journal_bytes(status.journal.bytes);
   message.set_journal_messages(status.journal.end - status.journal.begin);
   message.set_cpu_seconds(status.cpu_seconds);
@@ -89,24 +104,44 @@ void get_status(Services& services, Call& call, v1::GetStatusRequest&,
   add_consumers(status.consumers, services, *response.mutable_consumers());
 }
 
+void list_groups(Services& services, Call& call, v1::ListGroupsRequest&,
+                 v1::ListGroupsResponse& response) {
+  add_groups(services.admin.list_groups(call.principal()), *response.mutable_groups());
+}
+
+void set_group(Services& services, Call& call, v1::SetGroupRequest& request,
+               v1::SetGroupResponse&) {
+  std::optional<Duration> silent_after;
+  if (request.has_silent_after_us()) silent_after = span_of(request.silent_after_us());
+  services.admin.set_silent_after(call.principal(), request.name(), silent_after);
+}
+
 void create_token(Services& services, Call& call, v1::CreateTokenRequest& request,
                   v1::CreateTokenResponse& response) {
-  std::vector<Role> roles;
+  keystore::NewToken wanted{.name = request.name(), .groups = group_names(request.groups())};
+  if (request.has_expires_in_us())
+    wanted.expires_at = system_time() + span_of(request.expires_in_us());
+  if (request.has_expires_at_us())
+    wanted.expires_at = Time(span_of(std::max<std::int64_t>(request.expires_at_us(), 0)));
   for (const int role : request.roles()) {
     if (role == v1::ROLE_UNSPECIFIED || !v1::Role_IsValid(role)) {
-      throw Error(Fault::invalid, "the roles are ingest, read, crypt and admin");
+      throw Error(Fault::invalid, "the roles are ingest, read, crypt, view and admin");
     }
-    roles.push_back(static_cast<Role>(role));
+    wanted.roles.push_back(static_cast<Role>(role));
   }
-  response.set_token(services.tokens.create(call.principal(), request.name(), roles));
+  response.set_token(services.tokens.create(call.principal(), std::move(wanted)));
 }
 
 void list_tokens(Services& services, Call& call, v1::ListTokensRequest&,
                  v1::ListTokensResponse& response) {
-  for (const auto& token : services.tokens.list(call.principal())) {
+  for (const auto& [token, groups] : services.tokens.list(call.principal())) {
     v1::Token& message = *response.add_tokens();
     message.set_name(token->name);
     message.set_created_at_us(to_micros(token->created_at));
+    for (const std::string& group : groups) message.add_groups(group);
+    if (token->expires_at) message.set_expires_at_us(to_micros(*token->expires_at));
+    if (const Time at = token->last_used_at; at != Time())
+      message.set_last_used_at_us(to_micros(at));
     for (const Role role : keystore::kRoles) {
       if (token->has(role)) message.add_roles(static_cast<v1::Role>(role));
     }
@@ -174,13 +209,16 @@ class BackupHandler final : public Handler {
 
 void add_admin_service(Router& router, Services& services) {
   constexpr std::string_view kService = "slicegate.v1.AdminService";
-  Routes(router, services, kService, {.role = Role::admin, .staleness = Staleness::allowed})
+  Routes(router, services, kService, {.role = Role::view, .staleness = Staleness::allowed})
       .add("GetStatus", get_status);
+  Routes(router, services, kService, {.role = Role::view})
+      .add("ListGroups", list_groups)
+      .add("ListConsumers", list_consumers);
   Routes(router, services, kService, {.role = Role::admin})
+      .add("SetGroup", set_group)
       .add("CreateToken", create_token)
       .add("ListTokens", list_tokens)
       .add("RevokeToken", revoke_token)
-      .add("ListConsumers", list_consumers)
       .add("DeleteConsumer", delete_consumer)
       .add("ListAudit", list_audit)
       .add("ChangeSealingKey", change_sealing_key)

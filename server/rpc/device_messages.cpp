@@ -2,6 +2,7 @@
 
 #include "keystore/key_file/values.h"
 #include "util/error.h"
+#include "util/text.h"
 
 namespace slicegate::rpc {
 namespace {
@@ -82,14 +83,11 @@ void fill(const v1::NewKey& message, keystore::NewKey& key) {
   }
   // Enough of it to be refused, and no more to hold in memory.
   key.name = message.name().substr(0, keystore::kMaxNameBytes + 1);
+  if (!message.group().empty()) require_simple_name("group", message.group());
+  key.group = message.group();
 }
 
 }  // namespace
-
-Duration span_of(std::uint64_t micros) {
-  constexpr Duration kLongest = std::chrono::years(1000);
-  return Duration(std::min<std::uint64_t>(micros, kLongest.count()));
-}
 
 keystore::NewKey from_message(const v1::NewKey& message, std::size_t position) {
   keystore::NewKey key{
@@ -136,11 +134,15 @@ void to_message(const service::DeviceStatus& status, v1::Device& message) {
   const keystore::Device& device = status.device;
   message.set_device_id(device.id);
   message.set_name(device.name);
+  message.set_group(status.group);
+  message.mutable_labels()->insert(device.labels.begin(), device.labels.end());
   message.set_usage(device.usage == keystore::Usage::raw ? v1::USAGE_RAW : v1::USAGE_FRAMED);
   message.set_state(device.disabled ? v1::DEVICE_STATE_DISABLED : v1::DEVICE_STATE_ACTIVE);
   for (std::size_t i = 0; i < device.versions.size(); ++i) {
     describe(device.versions[i], status.activity[i], *message.add_versions());
     add_last_events(status.activity[i], message);
+    message.set_frames_missed(message.frames_missed() + status.activity[i].gaps.missed);
+    message.set_counter_jumps(message.counter_jumps() + status.activity[i].gaps.jumps);
   }
 }
 

@@ -6,9 +6,6 @@
 
 namespace slicegate::rpc {
 
-// Returns a duration from a request, capped so that adding it to a time cannot overflow.
-Duration span_of(std::uint64_t micros);
-
 // `position` counts from 1. Throws Error, naming the line.
 keystore::NewKey from_message(const v1::NewKey& message, std::size_t position);
 

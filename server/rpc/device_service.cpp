@@ -22,6 +22,13 @@ std::optional<std::uint8_t> key_version_of(const Request& request) {
   return static_cast<std::uint8_t>(request.key_version());
 }
 
+template <class Request>
+keystore::Labels labels_of(const Request& request) {
+  // A change may remove all labels, and add as many.
+  require_at_most(request.labels().size(), 2 * keystore::kMaxLabels, "labels");
+  return {request.labels().begin(), request.labels().end()};
+}
+
 // A page's token is the id that it starts at.
 void list(Services& services, Call& call, v1::ListRequest& request, v1::ListResponse& response) {
   const std::optional<keystore::DeviceId> first =
@@ -29,7 +36,9 @@ void list(Services& services, Call& call, v1::ListRequest& request, v1::ListResp
   if (!first) throw Error(Fault::invalid, "that page token did not come from List");
   service::DeviceQuery query{.first = *first,
                              .limit = request.page_size() == 0 ? kDefaultPage : request.page_size(),
-                             .on_old_version = request.on_old_version()};
+                             .on_old_version = request.on_old_version(),
+                             .groups = group_names(request.groups()),
+                             .labels = labels_of(request)};
   if (request.has_silent_for_us()) query.silent_for = span_of(request.silent_for_us());
   const service::DevicePage page = services.devices.list(call.principal(), query);
   for (const service::DeviceStatus& status : page.devices)
@@ -50,6 +59,14 @@ void create(Services& services, Call& call, v1::CreateRequest& request,
   if (!report.applied) throw Error(Fault::conflict, "{}", report.conflicts.at(0).text);
   to_message(report, *response.mutable_report());
   to_message(services.devices.get(call.principal(), keys.front().id), *response.mutable_device());
+}
+
+void update(Services& services, Call& call, v1::UpdateRequest& request,
+            v1::UpdateResponse& response) {
+  keystore::DeviceUpdate changes{.labels = labels_of(request)};
+  if (request.has_name()) changes.name = request.name();
+  if (request.has_group()) changes.group = request.group();
+  response.set_changed(services.devices.update(call.principal(), ids_of(request), changes));
 }
 
 void retire(Services& services, Call& call, v1::RetireRequest& request,
@@ -107,18 +124,21 @@ void list_refusals(Services& services, Call& call, v1::ListRefusalsRequest&,
 }  // namespace
 
 void add_device_service(Router& router, Services& services) {
-  Routes routes(router, services, "slicegate.v1.DeviceService", {.role = Role::admin});
-  add_import_methods(routes);
-  routes.add("Create", create)
+  constexpr std::string_view kService = "slicegate.v1.DeviceService";
+  Routes(router, services, kService, {.role = Role::view})
       .add("Get", get)
       .add("List", list)
+      .add("Inspect", inspect)
+      .add("ListRefusals", list_refusals);
+  Routes routes(router, services, kService, {.role = Role::admin});
+  add_import_methods(routes);
+  routes.add("Create", create)
+      .add("Update", update)
       .add("Retire", retire)
       .add("CheckRetire", check_retire)
       .add("Disable", disable)
       .add("Enable", enable)
-      .add("Delete", delete_devices)
-      .add("Inspect", inspect)
-      .add("ListRefusals", list_refusals);
+      .add("Delete", delete_devices);
 }
 
 }  // namespace slicegate::rpc

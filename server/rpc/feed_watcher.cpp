@@ -8,7 +8,10 @@ namespace {
 // The feed's wait cannot be interrupted, so this is how long stopping may take.
 constexpr auto kFeedTimeout = std::chrono::milliseconds(250);
 // Serving a subscriber wakes three threads, which costs more than a hundred messages do.
-constexpr auto kWakeInterval = std::chrono::milliseconds(5);
+// So the pause between rounds grows with the number of subscribers.
+constexpr Duration kShortestPause = std::chrono::milliseconds(5),
+                   kLongestPause = std::chrono::milliseconds(100),
+                   kPausePerSubscriber = std::chrono::microseconds(500);
 
 }  // namespace
 
@@ -24,6 +27,12 @@ FeedWatcher::~FeedWatcher() {
 void FeedWatcher::wake_when_past(Call& call, journal::Sequence position) {
   const std::lock_guard lock(mutex_);
   if (!is_pausing_ && feed_.extent().end > position) return call.wake();
+  waiting_[&call] = position;
+  changed_.notify_one();
+}
+
+void FeedWatcher::wake_in_next_round(Call& call, journal::Sequence position) {
+  const std::lock_guard lock(mutex_);
   waiting_[&call] = position;
   changed_.notify_one();
 }
@@ -46,7 +55,8 @@ void FeedWatcher::run() {
     is_pausing_ = woken > 0;
     lock.unlock();
     if (woken > 0) {
-      std::this_thread::sleep_for(kWakeInterval);
+      std::this_thread::sleep_for(std::clamp(
+          static_cast<Duration::rep>(woken) * kPausePerSubscriber, kShortestPause, kLongestPause));
     } else {
       feed_.wait_past(end, kFeedTimeout);
     }

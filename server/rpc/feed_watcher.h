@@ -18,6 +18,9 @@ class FeedWatcher {
   // Wakes the call once, when the feed has messages after that position. Wake-ups are a
   // few milliseconds apart, so that each finds several messages when they come quickly.
   void wake_when_past(Call& call, journal::Sequence position);
+  // Does the same, but never at once, so that many calls find the same messages.
+  void wake_in_next_round(Call& call, journal::Sequence position);
+  [[nodiscard]] journal::Sequence feed_end() const { return feed_.extent().end; }
   // Call it before the call is destroyed.
   void forget(Call& call);
 

@@ -67,7 +67,7 @@ class ImportHandler final : public Handler {
     const std::size_t count = keys_.size() + request.keys().size();
     require_at_most(count, keystore::kMaxImportRows, "keys");
     for (const v1::NewKey& key : request.keys()) {
-      name_bytes_ += std::min(key.name().size(), keystore::kMaxNameBytes);
+      name_bytes_ += std::min(key.name().size() + key.group().size(), 2 * keystore::kMaxNameBytes);
     }
     // A vector that grows holds its contents twice for a moment.
     memory_.grow_to(2 * count * sizeof(keystore::NewKey) + name_bytes_);

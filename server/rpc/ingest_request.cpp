@@ -30,9 +30,10 @@ std::vector<pipeline::Datagram> split_frames(ByteView frames, const Address& sou
 std::shared_ptr<IngestRequest> IngestRequest::submit(service::MessageService& messages, Call& call,
                                                      ByteView frames, Reservation memory,
                                                      Duration waited) {
-  const std::vector<pipeline::Datagram> datagrams = split_frames(frames, call.peer());
+  std::vector<pipeline::Datagram> datagrams = split_frames(frames, call.peer());
   auto request = std::make_shared<IngestRequest>();
   request->call_ = call.weak_from_this();
+  request->token_ = call.token();
   request->memory_ = std::move(memory);
   if (datagrams.empty()) return request;
   request->parts_.resize(datagrams.size());

@@ -32,6 +32,7 @@ class IngestRequest final : public pipeline::ReplySink {
 
  private:
   std::weak_ptr<Call> call_;
+  service::TokenPointer token_;  // the datagrams refer to it
   Reservation memory_;
   std::vector<Part> parts_;
   std::atomic<std::size_t> pending_ = 0;

@@ -13,6 +13,8 @@ service::SubscribeOptions options_of(const v1::SubscribeRequest& request) {
   service::SubscribeOptions options{
       .consumer = request.consumer(),
       .devices = {request.device_ids().begin(), request.device_ids().end()},
+      .groups = group_names(request.groups()),
+      .wants_details = request.details(),
       .stop_at_end = request.stop_at_end()};
   if (request.start() == v1::START_OLDEST) options.start = Start::oldest;
   if (request.start() == v1::START_NOW) options.start = Start::now;

@@ -61,6 +61,16 @@ void respond(Call& call, const google::protobuf::Message& response, Reservation 
   call.write(serialize(response, memory));
 }
 
+keystore::GroupNames group_names(const google::protobuf::RepeatedPtrField<std::string>& names) {
+  require_at_most(names.size(), keystore::TokenStore::kMaxGroupsPerToken, "groups");
+  return {names.begin(), names.end()};
+}
+
+Duration span_of(std::uint64_t micros) {
+  constexpr Duration kLongest = std::chrono::years(1000);
+  return Duration(std::min<std::uint64_t>(micros, kLongest.count()));
+}
+
 google::protobuf::ArenaOptions arena_options() {
   google::protobuf::ArenaOptions options;
   options.start_block_size = 1 << 10;

@@ -23,6 +23,12 @@ inline void respond(Call& call, const google::protobuf::Message& response) {
   respond(call, response, Reservation(call.account()));
 }
 
+// Throws Error if a request names too many groups.
+keystore::GroupNames group_names(const google::protobuf::RepeatedPtrField<std::string>& names);
+
+// Returns a duration from a request, capped so that adding it to a time cannot overflow.
+Duration span_of(std::uint64_t micros);
+
 google::protobuf::ArenaOptions arena_options();
 
 }  // namespace slicegate::rpc

@@ -12,8 +12,8 @@ namespace {
 using namespace std::chrono_literals;
 using journal::Sequence;
 
-// The largest record, and its messages, which are up to two and a half times as large.
-constexpr std::size_t kBytesPerRead = 4 * journal::Record::kMaxBytes;
+// A read stops after this many bytes of responses. Its memory also holds the largest record.
+constexpr std::size_t kMaxEncodedBytes = 11 << 20, kBytesPerRead = 4 * journal::Record::kMaxBytes;
 // A filtered reader hears after this many messages how far it has come, so that it can commit that.
 constexpr Sequence kMaxSkipped = 100'000;
 // After this long a client that does not read gives up its encoded messages to others.
@@ -37,47 +37,51 @@ SubscriptionStream::SubscriptionStream(Call& call, service::Subscription subscri
       cursors_(cursors),
       watcher_(watcher),
       filter_memory_(call.account()),
-      heartbeat_interval_(heartbeat_interval_of(heartbeat_interval_us)),
-      reader_(subscription_.feed.read_from(subscription_.start)) {
-  filter_memory_.grow_to(subscription_.devices.capacity() * sizeof(frame::DeviceId));
+      heartbeat_interval_(heartbeat_interval_of(heartbeat_interval_us)) {
+  filter_memory_.grow_to(subscription_.filter_bytes());
   v1::SubscribeResponse first;
-  first.set_dropped(reader_->skip_dropped());
-  for (const frame::DeviceId id : std::exchange(subscription_.unknown_devices, {}))
-    first.add_unknown_device_ids(id);
+  first.set_dropped(subscription_.skip_dropped());
+  for (const frame::DeviceId id : subscription_.unknown_devices()) first.add_unknown_device_ids(id);
+  for (const std::string& group : subscription_.unknown_groups()) first.add_unknown_groups(group);
   send_position(std::move(first));
 }
 
 void SubscriptionStream::advance() {
   send_encoded();
   if (!encoded_.empty() || !call_.has_room()) return wait_for_client();
-  if (reader_->position() >= subscription_.end) return call_.finish();
-  if (!waiter_ && reader_->position() >= subscription_.feed.extent().end)
-    return wait_for_messages();
+  if (subscription_.position() >= subscription_.end()) return call_.finish();
+  if (!waiter_ && !subscription_.is_behind()) return wait_for_messages();
   if (!waiter_) waiter_.emplace(call_.account(), kBytesPerRead, [this] { call_.wake(); });
   if (!waiter_->is_granted()) return;
   Reservation memory = waiter_->take();
   waiter_.reset();
+  const Sequence known_end = watcher_.feed_end();
   read(std::move(memory));
   send_encoded();
+  // Subscribers that share their reads wait for the next round together, even if more has come.
+  const bool waits_for_round = subscription_.is_shared() && encoded_.empty() &&
+                               subscription_.position() >= known_end &&
+                               subscription_.position() < subscription_.end();
+  if (waits_for_round) return wait_for_messages();
   call_.wake();
 }
 
 void SubscriptionStream::read(Reservation memory) {
   SubscribeResponseWriter response(cursors_);
-  response.set_dropped(reader_->skip_dropped());
-  const Sequence from = reader_->position();
-  reader_->read([&](const journal::RecordView& record) {
-    pipeline::for_each_message(record, from, [&](const pipeline::MessageEntry& message) {
-      if (message.after > subscription_.end || !subscription_.includes(message.header.device_id))
-        return;
-      response.add(message);
-      if (response.is_full()) queue(response.finish(message.after), message.after, memory);
-    });
+  response.set_dropped(subscription_.skip_dropped());
+  const Sequence from = subscription_.position();
+  std::size_t encoded_bytes = 0;
+  subscription_.read([&](const service::Delivery& delivery) {
+    response.add(delivery);
+    if (!response.is_full()) return true;
+    const ByteView bytes = response.finish(delivery.message.after);
+    queue(bytes, delivery.message.after, memory);
+    return (encoded_bytes += bytes.size()) < kMaxEncodedBytes;
   });
-  const Sequence position = std::min(reader_->position(), std::max(from, subscription_.end));
+  const Sequence position = std::min(subscription_.position(), std::max(from, subscription_.end()));
   const Sequence told = encoded_.empty() ? sent_until_ : encoded_.back().end;
   if (!response.is_empty() ||
-      (position > told && (position == subscription_.end || position - told > kMaxSkipped))) {
+      (position > told && (position == subscription_.end() || position - told > kMaxSkipped))) {
     queue(response.finish(position), position, memory);
   }
 }
@@ -103,7 +107,7 @@ void SubscriptionStream::wait_for_client() {
   if (now - sent_at_ < kStallTimeout || !call_.account()->is_memory_wanted()) {
     return call_.wake_at(now + kStallTimeout);
   }
-  reader_ = subscription_.feed.read_from(sent_until_);
+  subscription_.seek(sent_until_);
   encoded_.clear();
 }
 
@@ -112,13 +116,15 @@ void SubscriptionStream::wait_for_messages() {
     if (net::Steady::now() >= sent_at_ + *heartbeat_interval_) send_position();
     call_.wake_at(sent_at_ + *heartbeat_interval_);
   }
-  watcher_.wake_when_past(call_, reader_->position());
+  if (subscription_.is_shared())
+    return watcher_.wake_in_next_round(call_, subscription_.position());
+  watcher_.wake_when_past(call_, subscription_.position());
 }
 
 void SubscriptionStream::send_position(v1::SubscribeResponse response) {
-  response.set_cursor(cursors_.text(reader_->position()));
+  response.set_cursor(cursors_.text(subscription_.position()));
   respond(call_, response);
-  sent_until_ = reader_->position();
+  sent_until_ = subscription_.position();
   sent_at_ = net::Steady::now();
 }
 

@@ -39,7 +39,6 @@ class SubscriptionStream {
   Reservation filter_memory_;
   const std::optional<Duration> heartbeat_interval_;
 
-  std::unique_ptr<journal::Reader> reader_;
   std::optional<Waiter> waiter_;  // for the memory of the next read
   std::list<Encoded> encoded_;    // read, and waiting for the client to catch up
   journal::Sequence sent_until_ = 0;

@@ -1,4 +1,5 @@
-// Devices and their keys, and the diagnosis of their frames. These need the admin role.
+// Devices and their keys, and the diagnosis of their frames. Reading needs the view role, and the
+// rest the admin role.
 #pragma once
 
 #include "keystore/keystore.h"
@@ -14,6 +15,7 @@ using DeviceIds = std::span<const DeviceId>;
 struct DeviceStatus {
   keystore::Device device;
   std::vector<pipeline::Activity> activity;  // one for each of the device's versions
+  std::string group;
 };
 
 struct DeviceQuery {
@@ -21,6 +23,8 @@ struct DeviceQuery {
   std::size_t limit;  // of the devices to look at, before the filters
   std::optional<Duration> silent_for;
   bool on_old_version;
+  keystore::GroupNames groups;  // empty for all
+  keystore::Labels labels;      // a device must have all of them
 };
 
 struct DevicePage {
@@ -48,6 +52,7 @@ class DeviceService {
   std::size_t set_disabled(const Principal& caller, DeviceIds ids, bool disabled);
   std::size_t retire(const Principal& caller, DeviceIds ids, std::optional<std::uint8_t> version);
   std::size_t remove(const Principal& caller, DeviceIds ids);
+  std::size_t update(const Principal& caller, DeviceIds ids, const keystore::DeviceUpdate& changes);
   // Returns the devices that retire() would leave with a version that they have never used.
   std::vector<DeviceId> check_retire(const Principal& caller, DeviceIds ids,
                                      std::optional<std::uint8_t> version);
@@ -59,7 +64,7 @@ class DeviceService {
 
  private:
   std::vector<DeviceStatus> with_activity(std::vector<keystore::Device> devices);
-  std::string hint_for_unknown(DeviceId id);
+  std::string hint_for_unknown(DeviceId id, const Scope& scope);
 
   keystore::Keystore& keystore_;
   pipeline::Diagnosis& diagnosis_;

@@ -4,25 +4,28 @@
 
 namespace slicegate::service {
 
-void MessageService::submit(const Principal& caller, std::span<const pipeline::Datagram> datagrams,
+void MessageService::submit(const Principal& caller, std::span<pipeline::Datagram> datagrams,
                             pipeline::ReplySink& sink, Duration timeout) {
-  caller.require(Role::ingest);
+  const keystore::Actor& actor = caller.require(Role::ingest);
+  for (pipeline::Datagram& datagram : datagrams) datagram.route.token = &actor;
   ingest_.submit(datagrams, sink, timeout);
 }
 
 Subscription MessageService::subscribe(const Principal& caller, SubscribeOptions options) {
-  caller.require(Role::read);
-  const journal::Sequence start = start_of(options);
-  Subscription subscription{feed_, start,
-                            options.stop_at_end ? feed_.extent().end : ~journal::Sequence{0},
-                            std::move(options.devices)};
-  if (subscription.devices.empty()) return subscription;
-  keystore::sort_and_deduplicate(subscription.devices);
-  subscription.unknown_devices = keystore_.devices.find_unknown(subscription.devices);
-  return subscription;
+  const keystore::Actor& actor = caller.require(Role::read);
+  keystore_.groups.require_in_scope(options.groups, actor);
+  const journal::Sequence start = start_of(options, actor.scope);
+  keystore::sort_and_deduplicate(options.devices);
+  return {
+      keystore_,
+      feed_,
+      index_,
+      {actor.scope, std::move(options.groups), std::move(options.devices), options.wants_details},
+      start,
+      options.stop_at_end ? feed_.extent().end : ~journal::Sequence{0}};
 }
 
-journal::Sequence MessageService::start_of(const SubscribeOptions& options) {
+journal::Sequence MessageService::start_of(const SubscribeOptions& options, const Scope& scope) {
   using Start = SubscribeOptions::Start;
   feed_.refresh();
   const journal::Extent extent = feed_.extent();
@@ -30,36 +33,51 @@ journal::Sequence MessageService::start_of(const SubscribeOptions& options) {
   if (options.cursor) start = cursors_.parse(*options.cursor, extent.end);
   if (options.consumer.empty()) return start;
 
-  require_simple_name("consumer", options.consumer);
+  const ConsumerNamespace own = namespace_of(scope);
+  const std::string name = own.stored_name(options.consumer);
   const journal::Consumers consumers = feed_.consumers();
-  const auto known = consumers.find(options.consumer);
+  const auto known = consumers.find(name);
   if (known == consumers.end()) {
-    feed_.set_consumer(options.consumer, start);
+    own.require_room(consumers);
+    feed_.set_consumer(name, start);
     return start;
   }
   return options.cursor || options.start != Start::consumer_or_oldest ? start : known->second;
 }
 
+// The audit entry comes first, so that a failure cannot leave the move without one.
 void MessageService::commit(const Principal& caller, const std::string& consumer,
                             const std::string& cursor) {
-  caller.require(Role::read);
-  require_simple_name("consumer", consumer);
+  const keystore::Actor& actor = caller.require(Role::read);
+  const ConsumerNamespace own = namespace_of(actor.scope);
+  const std::string name = own.stored_name(consumer);
   feed_.refresh();
-  feed_.set_consumer(consumer, cursors_.parse(cursor, feed_.extent().end));
+  const journal::Sequence position = cursors_.parse(cursor, feed_.extent().end);
+  const journal::Consumers consumers = feed_.consumers();
+  if (const auto known = consumers.find(name); known == consumers.end()) {
+    own.require_room(consumers);
+  } else if (position < known->second) {
+    keystore_.audit.record(
+        actor.name, "move consumer back",
+        fmt::format("{}: from {} to {}", name, cursors_.text(known->second), cursor), actor.scope);
+  }
+  feed_.set_consumer(name, position);
 }
 
 std::vector<ConsumerStats> MessageService::list_consumers(const Principal& caller) {
-  caller.require(Role::admin);
+  const ConsumerNamespace own = namespace_of(caller.require(Role::view).scope);
   feed_.refresh();
-  return consumer_stats(feed_);
+  return own.select(consumer_stats(feed_));
 }
 
 void MessageService::delete_consumer(const Principal& caller, const std::string& consumer) {
-  caller.require(Role::admin);
-  require_simple_name("consumer", consumer);
+  const keystore::Actor& actor = caller.require(Role::admin);
   feed_.refresh();
-  feed_.set_consumer(consumer, std::nullopt);
-  keystore_.audit.record(caller.name(), "delete consumer", consumer);
+  const bool is_stored_name = caller.is_operator() && feed_.consumers().contains(consumer);
+  const std::string name =
+      is_stored_name ? consumer : namespace_of(actor.scope).stored_name(consumer);
+  feed_.set_consumer(name, std::nullopt);
+  keystore_.audit.record(actor.name, "delete consumer", name, actor.scope);
 }
 
 }  // namespace slicegate::service

@@ -5,8 +5,9 @@
 #include "server/journal/cursor.h"
 #include "server/journal/feed.h"
 #include "server/pipeline/interfaces.h"
+#include "server/service/consumer_namespace.h"
 #include "server/service/principal.h"
-#include "server/service/stats.h"
+#include "server/service/subscription.h"
 
 namespace slicegate::service {
 
@@ -17,19 +18,9 @@ struct SubscribeOptions {
   Start start = Start::consumer_or_oldest;
   std::optional<std::string> cursor;     // takes the place of `start`
   std::vector<frame::DeviceId> devices;  // empty for all
+  keystore::GroupNames groups;           // empty for all of the caller's
+  bool wants_details = false;
   bool stop_at_end = false;
-};
-
-// The part of the journal that one subscriber may read.
-struct Subscription {
-  const journal::Feed& feed;
-  journal::Sequence start, end;
-  std::vector<frame::DeviceId> devices;  // sorted, or empty for all
-  std::vector<frame::DeviceId> unknown_devices;
-
-  [[nodiscard]] bool includes(frame::DeviceId id) const {
-    return devices.empty() || std::ranges::binary_search(devices, id);
-  }
 };
 
 class MessageService {
@@ -38,16 +29,19 @@ class MessageService {
                  std::uint64_t journal_id)
       : keystore_(keystore), ingest_(ingest), feed_(feed), cursors_(journal_id) {}
 
-  // Needs the ingest role, and works as pipeline::Ingest::submit does.
-  void submit(const Principal& caller, std::span<const pipeline::Datagram> datagrams,
+  // Needs the ingest role, and works as pipeline::Ingest::submit does. The caller's token must stay
+  // alive until the datagrams have been answered.
+  void submit(const Principal& caller, std::span<pipeline::Datagram> datagrams,
               pipeline::ReplySink& sink, Duration timeout);
 
   // These two need the read role. A consumer that does not exist is created at the start.
+  // A commit that moves one backwards is audited.
   Subscription subscribe(const Principal& caller, SubscribeOptions options);
   void commit(const Principal& caller, const std::string& consumer, const std::string& cursor);
 
-  // These two need the admin role.
+  // Needs the view role.
   std::vector<ConsumerStats> list_consumers(const Principal& caller);
+  // Needs the admin role, and takes the name as the list shows it.
   void delete_consumer(const Principal& caller, const std::string& consumer);
 
   [[nodiscard]] const journal::Cursors& cursors() const { return cursors_; }
@@ -55,12 +49,16 @@ class MessageService {
   [[nodiscard]] const journal::Feed& feed() const { return feed_; }
 
  private:
-  journal::Sequence start_of(const SubscribeOptions& options);
+  journal::Sequence start_of(const SubscribeOptions& options, const Scope& scope);
+  [[nodiscard]] ConsumerNamespace namespace_of(const Scope& scope) const {
+    return {*keystore_.groups.all(), scope};
+  }
 
   keystore::Keystore& keystore_;
   pipeline::Ingest& ingest_;
   journal::Feed& feed_;
   const journal::Cursors cursors_;
+  MessageIndex index_{feed_};
 };
 
 }  // namespace slicegate::service

@@ -54,15 +54,16 @@ std::vector<ConsumerStats> consumer_stats(const journal::Feed& feed) {
   return stats;
 }
 
-Monitor::Monitor(Facts facts, const pipeline::Health& health, pipeline::ReplicaDirectory* replicas,
-                 journal::Feed& feed, const UdpHealth& udp, const ApiCounters& api)
+Monitor::Monitor(Facts facts, const Backend& backend, const UdpHealth& udp, const ApiCounters& api)
     : facts_(std::move(facts)),
-      health_(health),
-      replicas_(replicas),
-      feed_(feed),
+      tokens_(backend.keystore.tokens),
+      health_(backend.health),
+      replicas_(backend.replicas),
+      feed_(backend.feed),
       udp_(udp),
       api_(api),
       samples_{sample()},
+      groups_(backend),
       sampling_("rates", std::chrono::seconds(1), [this] { take_sample(); }) {
   if (replicas_ != nullptr) replicas_->answer_with([this] { return replica_stats(); });
 }
@@ -106,13 +107,13 @@ Stats Monitor::refreshed_stats() const {
   } catch (const Error& error) {  // the status is needed most when things fail
     log(Level::debug, "{}", error.what());
   }
-  Stats snapshot = stats();
+  Stats snapshot = own_stats();
   if (replicas_ != nullptr) snapshot.replicas = replicas_->ask_all();
   return snapshot;
 }
 
 pipeline::ReplicaStats Monitor::replica_stats() const {
-  const Stats own = stats();
+  const Stats own = own_stats();
   pipeline::ReplicaStats replica{};
   replica.host = host_name();
   replica.unready_reason = own.unready_reason;
@@ -121,10 +122,31 @@ pipeline::ReplicaStats Monitor::replica_stats() const {
   replica.udp_kernel_drops = own.udp.kernel_drops;
   replica.resident_bytes = own.resident_bytes;
   replica.cpu_seconds = own.cpu_seconds;
+  replica.group_messages = own.pipeline.counters->group_messages.counts();
   return replica;
 }
 
+std::vector<GroupStats> Monitor::count_groups(const keystore::Scope& scope) {
+  if (replicas_ == nullptr)
+    return groups_.count(scope, health_.stats().counters->group_messages.counts());
+  pipeline::GroupMessages::Counts messages;
+  for (const pipeline::ReplicaStats& replica : replicas_->ask_all()) {
+    for (const auto& [group, count] : replica.group_messages) messages[group] += count;
+  }
+  return groups_.count(scope, messages);
+}
+
 Stats Monitor::stats() const {
+  Stats snapshot = own_stats();
+  snapshot.groups = groups_.for_metrics(facts_.max_metrics_groups,
+                                        snapshot.pipeline.counters->group_messages.counts());
+  for (const auto& token : tokens_.list()) {
+    if (token->expires_at) snapshot.token_expiries.push_back({token->name, *token->expires_at});
+  }
+  return snapshot;
+}
+
+Stats Monitor::own_stats() const {
   std::error_code ignored;
   Stats snapshot{.facts = facts_,
                  .started_at = started_at_,

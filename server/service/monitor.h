@@ -4,8 +4,7 @@
 
 #include <deque>
 
-#include "server/service/stats.h"
-#include "util/periodic_task.h"
+#include "server/service/group_monitor.h"
 
 namespace slicegate::service {
 
@@ -21,20 +20,24 @@ class UdpHealth {
 
 class Monitor {
  public:
-  // `replicas` is null in a single daemon.
-  Monitor(Facts facts, const pipeline::Health& health, pipeline::ReplicaDirectory* replicas,
-          journal::Feed& feed, const UdpHealth& udp, const ApiCounters& api);
+  Monitor(Facts facts, const Backend& backend, const UdpHealth& udp, const ApiCounters& api);
 
+  // Returns the snapshot for the metrics, without waiting for anything.
   [[nodiscard]] Stats stats() const;
-  // As stats(), but a replica also asks the others for theirs, and tries to learn what they have
-  // added to the journal.
+  // Returns the snapshot for a status call, which has no groups. A replica also asks the others for
+  // theirs, and tries to learn what they have added to the journal.
   [[nodiscard]] Stats refreshed_stats() const;
+  // Works as GroupMonitor::count does, with the messages of all replicas.
+  std::vector<GroupStats> count_groups(const keystore::Scope& scope);
 
   // Says why frames cannot be accepted, or returns nothing if they can.
   [[nodiscard]] std::optional<std::string> unready_reason() const;
   [[nodiscard]] bool is_ready() const { return !unready_reason(); }
   [[nodiscard]] bool is_current() const { return health_.is_current(); }
-  void set_stopping() { stopping_ = true; }
+  void set_stopping() {
+    stopping_ = true;
+    groups_.stop();
+  }
 
  private:
   struct Sample {
@@ -42,12 +45,14 @@ class Monitor {
     frame::VerdictCounts frames;
   };
   [[nodiscard]] Sample sample() const;
+  [[nodiscard]] Stats own_stats() const;
   [[nodiscard]] pipeline::ReplicaStats replica_stats() const;
   void take_sample();
   void log_refusals(const Sample& then, const Sample& now);
 
   const Facts facts_;
   const Time started_at_ = system_time();
+  const keystore::TokenStore& tokens_;
   const pipeline::Health& health_;
   pipeline::ReplicaDirectory* const replicas_;
   journal::Feed& feed_;
@@ -58,6 +63,7 @@ class Monitor {
   mutable std::mutex mutex_;
   std::deque<Sample> samples_;
   std::chrono::steady_clock::time_point quiet_until_;  // refusals are not logged again before this
+  GroupMonitor groups_;
   PeriodicTask sampling_;
 };
 

@@ -6,22 +6,34 @@
 
 namespace slicegate::service {
 
-using keystore::Role;
+using keystore::Role, keystore::Scope;
 
 class Principal {
  public:
   // The token must outlive the principal.
   explicit Principal(const keystore::Token& token) : token_(token) {}
 
-  // The name that the audit log records.
-  [[nodiscard]] const std::string& name() const { return token_.name; }
-
-  // Throws Error (Fault::denied) unless the caller has the role. An admin has every role.
-  void require(Role role) const {
-    if (token_.has(role) || token_.has(Role::admin)) return;
+  // Throws Error (Fault::denied) unless the caller has the role. An admin has every role. Returns
+  // the caller's name and scope, which the layers below need in order to find or change anything.
+  const keystore::Actor& require(Role role) const {
+    if (token_.has(role) || token_.has(Role::admin)) return token_;
     throw Error(Fault::denied, "this call needs the {} role, which the token {} lacks",
-                keystore::name(role), name());
+                keystore::name(role), token_.name);
   }
+
+  // Whether the caller runs the whole daemon, and not only some groups.
+  [[nodiscard]] bool is_operator() const {
+    return token_.has(Role::admin) && !token_.scope.is_limited();
+  }
+  // As `require`, for the calls that concern all groups.
+  const keystore::Actor& require_operator() const {
+    require(Role::admin);
+    if (is_operator()) return token_;
+    throw Error(Fault::denied, "this call concerns all groups, and the token {} is limited to some",
+                token_.name);
+  }
+
+  [[nodiscard]] std::optional<Time> expires_at() const { return token_.expires_at; }
 
  private:
   const keystore::Token& token_;

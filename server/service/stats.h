@@ -12,6 +12,7 @@ struct Facts {
   std::string_view isa, engine;
   bool constant_time;
   Path data_folder;
+  std::size_t max_metrics_groups;  // how many groups may have series of their own
 };
 
 struct UdpStats {
@@ -48,7 +49,19 @@ struct CipherWork {
 struct ConsumerStats {
   std::string name;
   journal::Sequence position;
-  std::uint64_t lag;  // in messages
+  std::optional<std::uint64_t> lag;  // in messages of all groups, so a limited caller gets none
+};
+
+struct GroupStats {
+  std::string name;
+  std::optional<Duration> silent_after;
+  std::uint64_t devices, silent;
+  std::uint64_t messages;  // since the start
+};
+
+struct TokenExpiry {
+  std::string name;
+  Time at;
 };
 
 std::vector<ConsumerStats> consumer_stats(const journal::Feed& feed);
@@ -68,6 +81,10 @@ struct Stats {
   double cpu_seconds;
   std::uint64_t resident_bytes;
   std::vector<pipeline::ReplicaStats> replicas{};  // only in the status of a cluster
+  // In a limited caller's status, these are its groups. Otherwise they are those for the metrics.
+  std::vector<GroupStats> groups{};
+  std::vector<TokenExpiry> token_expiries{};
+  bool is_limited = false;  // whether the counts of the whole daemon are left out
 };
 
 }  // namespace slicegate::service

@@ -86,11 +86,25 @@ void add_journal(Page& page, const service::Stats& stats) {
   page.family("slicegate_checkpoints_total", "Checkpoints of the replay windows.")
       .add(counters.checkpoints);
   page.family("slicegate_consumer_lag_messages", "Messages after a consumer's position.");
-  for (const auto& [name, position, lag] : stats.consumers) page.add(lag, {{"consumer", name}});
+  for (const auto& [name, position, lag] : stats.consumers) page.add(*lag, {{"consumer", name}});
   page.family("slicegate_disk_free_bytes", "Free space under the data folder.")
       .add(stats.disk.available);
   page.family("slicegate_disk_size_bytes", "All space under the data folder.")
       .add(stats.disk.capacity);
+}
+
+void add_groups(Page& page, std::span<const service::GroupStats> groups) {
+  const auto add = [&](const char* name, const char* help,
+                       std::uint64_t service::GroupStats::* count) {
+    page.family(name, help);
+    for (const service::GroupStats& group : groups) page.add(group.*count, {{"group", group.name}});
+  };
+  add("slicegate_group_devices", "Devices with a live key, by group.",
+      &service::GroupStats::devices);
+  add("slicegate_group_silent_devices",
+      "Devices with no frame within their group's --silent-after.", &service::GroupStats::silent);
+  add("slicegate_group_messages_total", "Messages stored, by group.",
+      &service::GroupStats::messages);
 }
 
 void add_api(Page& page, const service::ApiCounters& api) {
@@ -146,7 +160,11 @@ std::string metrics_text(const service::Stats& stats) {
   add_frames(page, stats);
   add_engines(page, stats);
   add_journal(page, stats);
+  add_groups(page, stats.groups);
   add_api(page, *stats.api);
+  page.family("slicegate_token_expiry_timestamp_seconds", "When a token expires, since 1970.");
+  for (const auto& [name, at] : stats.token_expiries)
+    page.add(to_seconds(at.time_since_epoch()), {{"token", name}});
   if (stats.pipeline.cluster_stats) add_cluster(page, *stats.pipeline.cluster_stats);
   page.family("process_cpu_seconds_total", "User and system time.").add(stats.cpu_seconds);
   page.family("process_resident_memory_bytes", "Resident memory.").add(stats.resident_bytes);

@@ -19,6 +19,7 @@ TEST_F(MigrationTest, ADaemonMigratesWithItsWindowsCursorsAndTokens) {
   Daemon daemon({{"--sealing-key-file", key}});
   const Meter disabled{1000}, deleted{1001};
   import(daemon, fleet.rows() + disabled.row() + deleted.row());
+  daemon.must({"device", "set", deleted.name(), "--group", "north"});
   ingest(daemon, fleet.frames(200) + fleet.frames(202) + deleted.uplink(5));
   daemon.must({"device", "disable", disabled.name()});
   daemon.must({"device", "delete", deleted.name()});
@@ -36,6 +37,7 @@ TEST_F(MigrationTest, ADaemonMigratesWithItsWindowsCursorsAndTokens) {
   daemon.start({cluster.options});
   const Daemon& other = cluster.add();
   EXPECT_EQ(other.messages(old_token), before);
+  EXPECT_THAT(other.messages({"--group", "north"}), SizeIs(1));
   EXPECT_THAT(other.messages({"--from", before[29]["cursor"]}), SizeIs(3));
   EXPECT_EQ(ingest(other, fleet.frames(200)), all("duplicate"));
   EXPECT_EQ(ingest(other, fleet.frames(1)), all("too_old"));

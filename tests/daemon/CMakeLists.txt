@@ -1,4 +1,4 @@
-slicegate_library(slicegate_test_gateway gateway.cpp raw_client.cpp)
+slicegate_library(slicegate_test_gateway any_call.cpp gateway.cpp raw_client.cpp)
 target_link_libraries(slicegate_test_gateway PUBLIC slicegate_client slicegate_test_daemon GTest::gmock
                       PkgConfig::nghttp2)
 target_compile_definitions(slicegate_test_gateway PRIVATE SLICEGATE_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
@@ -15,6 +15,13 @@ slicegate_test(daemon_test
   LIBRARIES slicegate_daemon slicegate_rpc slicegate_test_gateway)
 target_compile_definitions(daemon_test PRIVATE SLICEGATE_RECEIVE_FAULTS="$<TARGET_FILE:receive_faults>")
 add_dependencies(daemon_test receive_faults slicegate-loadgen)
+
+slicegate_test(sharing_test
+  SOURCES call_table_test.cpp group_health_test.cpp groups_test.cpp scoped_tokens_test.cpp
+  LIBRARIES slicegate_test_gateway)
+gtest_discover_tests(sharing_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX AsReplica.
+  TEST_FILTER -*Single*
+  PROPERTIES TIMEOUT 600 LABELS sharing_test ENVIRONMENT TEST_AS_REPLICA=1)
 
 slicegate_test(callers_test
   SOURCES budget_test.cpp callers_test.cpp connections_test.cpp logging_test.cpp

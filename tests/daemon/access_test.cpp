@@ -1,11 +1,5 @@
-#include <google/protobuf/descriptor.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/generic/generic_stub.h>
-
-#include "slicegate/v1/admin.pb.h"
 #include "slicegate/v1/cipher.grpc.pb.h"
-#include "slicegate/v1/device.pb.h"
-#include "slicegate/v1/message.pb.h"
+#include "tests/daemon/any_call.h"
 #include "tests/daemon/gateway.h"
 #include "tests/support/certificate.h"
 
@@ -13,78 +7,6 @@ namespace slicegate::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Reply {
-  grpc::StatusCode code;
-  std::string bytes;  // of the first response
-};
-
-// Calls any method as a stream with one request.
-Reply call(const Daemon& daemon, const std::string& method, const std::string& token,
-           const std::string& request = "") {
-  grpc::GenericStub stub(
-      grpc::CreateChannel(daemon.endpoint("grpc"), grpc::InsecureChannelCredentials()));
-  grpc::ClientContext context;
-  if (!token.empty()) context.AddMetadata("authorization", "Bearer " + token);
-  grpc::CompletionQueue queue;
-  const auto stream = stub.PrepareCall(&context, method, &queue);
-  const auto step = [&] {
-    void* tag = nullptr;
-    bool ok = false;
-    return queue.Next(&tag, &ok) && ok;
-  };
-  grpc::Slice slice(request), first;
-  grpc::ByteBuffer response;
-  grpc::Status status;
-  stream->StartCall(&queue);
-  step();
-  stream->WriteLast({&slice, 1}, {}, &queue);
-  step();
-  for (int count = 0;; ++count) {
-    stream->Read(&response, &queue);
-    if (!step()) break;
-    if (count == 0) (void)response.DumpToSingleSlice(&first);
-  }
-  stream->Finish(&status, &queue);
-  step();
-  return {status.error_code(), {first.begin(), first.end()}};
-}
-
-TEST(Access, EveryCallNeedsItsRole) {
-  const Daemon daemon;
-  std::map<std::string, std::string> tokens;
-  for (const std::string role : {"ingest", "read", "crypt", "admin"})
-    tokens[role] = make_token(daemon, "a-" + role, role);
-  v1::SubscribeRequest brief;
-  brief.set_stop_at_end(true);
-  const std::pair<const google::protobuf::Descriptor*, std::string> files[]{
-      {v1::IngestRequest::descriptor(), "ingest"},
-      {v1::Message::descriptor(), "read"},
-      {v1::Item::descriptor(), "crypt"},
-      {v1::Device::descriptor(), "admin"},
-      {v1::Token::descriptor(), "admin"}};
-  for (const auto& [message, needed] : files) {
-    const google::protobuf::ServiceDescriptor& service = *message->file()->service(0);
-    ASSERT_GE(service.method_count(), 2);
-    for (int i = 0; i < service.method_count(); ++i) {
-      const std::string method = "/" + service.full_name() + "/" + service.method(i)->name();
-      const std::string request = method.ends_with("Subscribe") ? brief.SerializeAsString() : "";
-      SCOPED_TRACE(method);
-      EXPECT_EQ(call(daemon, method, "", request).code, grpc::UNAUTHENTICATED);
-      EXPECT_EQ(call(daemon, method, tokens[needed] + "0", request).code, grpc::UNAUTHENTICATED);
-      for (const auto& [role, token] : tokens) {
-        const grpc::StatusCode code = call(daemon, method, token, request).code;
-        if (role == needed || role == "admin") {
-          EXPECT_THAT(code, testing::AnyOf(grpc::OK, grpc::INVALID_ARGUMENT, grpc::NOT_FOUND))
-              << role;
-        } else {
-          EXPECT_EQ(code, grpc::PERMISSION_DENIED) << role;
-        }
-      }
-      EXPECT_EQ(call(daemon, method, tokens[needed], "\xff\xff").code, grpc::INVALID_ARGUMENT);
-    }
-  }
-}
 
 TEST(Access, HealthNeedsNoTokenAndReflectionDoes) {
   const Daemon daemon;

@@ -36,6 +36,8 @@ class Released : public testing::TestWithParam<std::string> {
                 Prints("\n"));
     EXPECT_THAT(daemon.cli({"tail", "--no-follow", "--token-file", fixture + "revoked.token"}),
                 FailsWith("revoked"));
+    EXPECT_EQ(daemon.messages({"--group", "default"}), daemon.messages());
+    EXPECT_EQ(daemon.cli({"group", "list", "--json"}).json()["group"], "default");
     daemon.must({"device", "import", fixture + "deleted.csv"});
     const Bytes frames = hex(contents(fixture + "frames.hex"));
     EXPECT_EQ(ingest(daemon, std::string(as_text(frames))) + "\n",

@@ -4,6 +4,15 @@
 
 namespace slicegate::test {
 
+namespace {
+
+std::string describe(const pipeline::MessageEntry& entry) {
+  return fmt::format("{} {} {} {}", to_hex(entry.frame), to_micros(entry.received_at), entry.group,
+                     entry.gateway.text());
+}
+
+}  // namespace
+
 void test_one(ByteView input) {
   if (input.size() < 2) return;
   constexpr journal::Sequence kFirst = 1000;
@@ -11,8 +20,10 @@ void test_one(ByteView input) {
                                    input.subspan(2)};
   const journal::Sequence from = kFirst + input[1] % 8, end = kFirst + record.count;
 
-  static journal::Record rewritten;
-  rewritten.start(record.time);
+  static pipeline::EntryWriter writer;
+  const journal::Record& rewritten = writer.record();
+  writer.start(record.time);
+  std::vector<std::string> messages;
   try {
     pipeline::for_each_message(record, 0, [&](const pipeline::MessageEntry& entry) {
       expect(entry.payload.size() <= frame::kMaxPayloadBytes, "a payload is within its limit");
@@ -20,15 +31,19 @@ void test_one(ByteView input) {
       entry.header.write(bytes.data());
       std::ranges::copy(entry.payload, &bytes[frame::kHeaderBytes]);
       crypto::write_word(&bytes[bytes.size() - frame::kTagBytes], entry.tag);
-      pipeline::add_message(rewritten, bytes, entry.received_at);
+      writer.set_gateway(entry.gateway);
+      writer.add(bytes, entry.received_at, entry.group);
+      messages.push_back(describe(entry));
     });
     expect(rewritten.count() == record.count, "no entry is passed over in silence");
   } catch (const Error& error) {
     expect(error.fault() == Fault::damaged && rewritten.count() < record.count,
            "a refusal is for damage", error.what());
   }
-  expect(as_text(record.entries).starts_with(as_text(rewritten.entries())),
-         "entries are written again as they were");
+  pipeline::for_each_message(rewritten.view_at(0), 0, [&](const pipeline::MessageEntry& entry) {
+    expect(describe(entry) == messages.at(entry.after - 1),
+           "messages are written again as they were");
+  });
   if (rewritten.count() < record.count) return;
 
   journal::Sequence position = from;

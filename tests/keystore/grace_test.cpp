@@ -29,7 +29,7 @@ class GraceTest : public testing::Test {
     store.stores().grace.retire_expired();
     machine.pass(time);
     store.stores().grace.retire_expired();
-    return store.devices().get(1)->versions.size() == 2;
+    return store.devices().get(1, {})->versions.size() == 2;
   }
   void expect_end_after(Duration time) {
     EXPECT_TRUE(old_key_survives(time - 1min));
@@ -70,7 +70,7 @@ TEST_F(GraceTest, AStartDuringAJumpDestroysNoKeyButALongDowntimeDoes) {
 }
 
 TEST_F(GraceTest, AShortOneEndsOnTimeWhileTheClockIsUnconfirmed) {
-  store.devices().retire(std::array<keystore::DeviceId, 1>{1}, 0, "test");
+  store.devices().retire(std::array<keystore::DeviceId, 1>{1}, 0, {"test"});
   store.import({Meter{.id = 1, .version = 2, .key_seed = 10}.new_key()},
                {.rotate = true, .grace = 3min});
   start_grace();
@@ -90,7 +90,7 @@ TEST_P(GraceDuringAJumpTest, KeepsItsLengthAndGetsATrueDate) {
   start_grace();
   machine.jump(-step);
   EXPECT_TRUE(old_key_survives(1h));
-  EXPECT_EQ(store.devices().get(1)->versions.at(0).retires_at, end);
+  EXPECT_EQ(store.devices().get(1, {})->versions.at(0).retires_at, end);
   restart();
   expect_end_after(23h);
 }

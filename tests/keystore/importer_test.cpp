@@ -66,14 +66,14 @@ TEST_F(ImporterTest, NothingShowsUntilItCommits) {
   std::vector<NewKey> keys = fleet(kFleet);
   keys[0].name = "renamed";
   const ImportReport report = import_and(keys, [&] {
-    EXPECT_THAT(devices().list(0, 10), ElementsAre(testing::Field(&Device::name, "")));
+    EXPECT_THAT(devices().list(0, 10, {}), ElementsAre(testing::Field(&Device::name, "")));
     KeyTable loaded;
     load_keys(file(), [&](DeviceId) { return &loaded; });
     EXPECT_EQ(loaded.devices(), 1);
   });
   EXPECT_EQ(report.added, kFleet - 1);
   EXPECT_EQ(report.updated, 1);
-  EXPECT_EQ(devices().get(1)->name, "renamed");
+  EXPECT_EQ(devices().get(1, {})->name, "renamed");
   EXPECT_EQ(table().devices(), kFleet);
   finish_clean_up();
   EXPECT_EQ(count("replaced_keys"), 0);
@@ -84,9 +84,9 @@ TEST_F(ImporterTest, NothingShowsUntilItCommits) {
 TEST_F(ImporterTest, ADeviceThatIsDisabledOrDeletedMeanwhileIsDecidedAgain) {
   import(fleet(kFleet));
   const ImportReport report = import_and(fleet(kFleet, 1), [&] {
-    devices().set_disabled(std::array<DeviceId, 1>{1}, true, "test");
+    devices().set_disabled(std::array<DeviceId, 1>{1}, true, {"test"});
     EXPECT_EQ(search(1, 0), Search::disabled);
-    devices().remove(std::array<DeviceId, 1>{2}, "test");
+    devices().remove(std::array<DeviceId, 1>{2}, {"test"});
   });
   EXPECT_EQ(report.added, kFleet);
   EXPECT_THAT(report.warnings,
@@ -123,7 +123,7 @@ TEST_F(ImporterTest, ADeviceThatIsDisabledJustAfterTheCommitStaysDisabled) {
   keystore->changes.subscribe([&](const ChangeScope&) {
     if (phase() != ImportPhase::committed || std::exchange(is_disabled, true)) return;
     EXPECT_EQ(search(last[0], 0), Search::unknown_device);
-    devices().set_disabled(last, true, "test");
+    devices().set_disabled(last, true, {"test"});
   });
   import(fleet(last[0]));
   EXPECT_EQ(search(last[0], 0), Search::disabled);
@@ -142,7 +142,7 @@ TEST_F(ImporterTest, ACrashBeforeItCommitsLeavesNoTrace) {
   finish_clean_up();
   EXPECT_EQ(count("keys") + count("fingerprints") + count("replaced_keys"), 2);
   reopen();
-  EXPECT_FALSE(devices().get(1)->versions[0].floor);
+  EXPECT_FALSE(devices().get(1, {})->versions[0].floor);
   EXPECT_EQ(import(keys).added, kFleet - 1);
 }
 
@@ -157,7 +157,7 @@ TEST_F(ImporterTest, AConflictInTheLastCheckUndoesEverything) {
     EXPECT_EQ(report.added, kFleet - 1);
     EXPECT_THAT(report.conflicts,
                 ElementsAre(testing::Field(&Finding::text, HasSubstr("both usages"))));
-    EXPECT_THAT(devices().list(0, 10), SizeIs(1));
+    EXPECT_THAT(devices().list(0, 10, {}), SizeIs(1));
   }
   // The keys of the refused import are free to have the other usage.
   keys.pop_back();
@@ -190,18 +190,18 @@ class UnconfirmedLog final : public ChangeLog {
 
 TEST(ChangeLog, TokenCallsSurviveAFailedWait) {
   Store store;
-  store.stores().tokens.create("root", std::array{Role::admin}, "test");
+  store.stores().tokens.create({"root", {Role::admin}}, {"test"});
   UnconfirmedLog changes(store.keystore->changes);
   Keystore replica(store.file(), changes);
 
-  const std::string secret = replica.tokens.create("app", std::array{Role::read}, "test");
+  const std::string secret = replica.tokens.create({"app", {Role::read}}, {"test"});
   EXPECT_TRUE(replica.tokens.find(secret));
-  EXPECT_THAT(error_of([&] { replica.tokens.revoke("app", "test"); }), HasSubstr("call again"));
+  EXPECT_THAT(error_of([&] { replica.tokens.revoke("app", {"test"}); }), HasSubstr("call again"));
   changes.fails = false;
-  replica.tokens.revoke("app", "test");
+  replica.tokens.revoke("app", {"test"});
   EXPECT_EQ(changes.waits, 3);
   EXPECT_FALSE(replica.tokens.find(secret));
-  EXPECT_THAT(error_of([&] { replica.tokens.revoke("never", "test"); }),
+  EXPECT_THAT(error_of([&] { replica.tokens.revoke("never", {"test"}); }),
               HasSubstr("no token named"));
 }
 

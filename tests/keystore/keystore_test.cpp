@@ -28,7 +28,7 @@ TEST_F(KeystoreTest, KeepsDevicesInOrderAcrossARestart) {
   import({Meter{~0ULL}.new_key(), Meter{1, crypto::Cipher::prince}.new_key(Usage::raw),
           Meter{1ULL << 63}.new_key()});
   reopen();
-  EXPECT_THAT(devices().list(0, 10),
+  EXPECT_THAT(devices().list(0, 10, {}),
               ElementsAre(testing::Field(&Device::id, 1), testing::Field(&Device::id, 1ULL << 63),
                           testing::Field(&Device::id, ~0ULL)));
   EXPECT_EQ(search(1), Search::wrong_usage);
@@ -43,7 +43,7 @@ TEST_F(KeystoreTest, ImportsAllRowsOrNone) {
   EXPECT_FALSE(report.applied);
   EXPECT_EQ(report.conflicting, 1);
   EXPECT_EQ(import({Meter{1}.new_key()}, {.dry_run = true}).added, 1);
-  EXPECT_THAT(devices().list(0, 10), IsEmpty());
+  EXPECT_THAT(devices().list(0, 10, {}), IsEmpty());
   EXPECT_EQ(search(1), Search::unknown_device);
 }
 
@@ -51,14 +51,14 @@ TEST_F(KeystoreTest, ImportingAgainChangesNothingAndNeverLowersAFloor) {
   NewKey key = Meter{1}.new_key();
   key.last_counter = 50;
   import({key});
-  devices().set_disabled(one, true, "test");
+  devices().set_disabled(one, true, {"test"});
   const std::string before = contents(path);
   key.last_counter = 10;
   EXPECT_EQ(import({key}).unchanged, 1);
   EXPECT_EQ(contents(path), before);
   key.last_counter = 60;
   EXPECT_EQ(import({key}).updated, 1);
-  EXPECT_EQ(devices().get(1)->versions[0].floor, 60);
+  EXPECT_EQ(devices().get(1, {})->versions[0].floor, 60);
   EXPECT_EQ(search(1), Search::disabled);
 }
 
@@ -77,7 +77,7 @@ TEST_F(KeystoreTest, WarnsOfZeroSharedAndShortKeys) {
 
 TEST_F(KeystoreTest, NoKeyEverHasBothUsages) {
   import({Meter{1}.new_key()});
-  devices().remove(one, "test");
+  devices().remove(one, {"test"});
   EXPECT_THAT(conflict_of(Meter{.id = 2, .key_seed = 1}.new_key(Usage::raw)),
               HasSubstr("both usages"));
   EXPECT_THAT(conflict_of(Meter{1}.new_key(Usage::raw)), HasSubstr("another usage"));
@@ -85,21 +85,21 @@ TEST_F(KeystoreTest, NoKeyEverHasBothUsages) {
 
 TEST_F(KeystoreTest, HoldsTwoVersionsAtMostAndUsesNoneTwice) {
   import({version_of(1, 0).new_key()});
-  EXPECT_THAT(error_of([&] { devices().retire(one, {}, "test"); }), HasSubstr("the only one"));
+  EXPECT_THAT(error_of([&] { devices().retire(one, {}, {"test"}); }), HasSubstr("the only one"));
   ASSERT_TRUE(import({{.id = 1}}, {.rotate = true}).applied);
   EXPECT_THAT(conflict_of({.id = 1}, {.rotate = true}), HasSubstr("two live key versions"));
-  EXPECT_EQ(devices().retire(one, {}, "test"), 1);
+  EXPECT_EQ(devices().retire(one, {}, {"test"}), 1);
   EXPECT_EQ(import({version_of(1, 0).new_key()}).unchanged, 1);
   EXPECT_EQ(search(1, 0), Search::unknown_version);
 
   ASSERT_TRUE(import({version_of(1, 255).new_key()}, {.rotate = true}).applied);
-  devices().retire(one, {}, "test");
+  devices().retire(one, {}, {"test"});
   EXPECT_THAT(conflict_of({.id = 1}, {.rotate = true}), HasSubstr("no rotation past"));
 }
 
 TEST_F(KeystoreTest, ATombstoneTakesTheSameKeyBackAndNoOtherUnderItsVersion) {
   import({Meter{1}.new_key()});
-  devices().remove(one, "test");
+  devices().remove(one, {"test"});
   reopen();
   EXPECT_EQ(search(1), Search::unknown_device);
   EXPECT_THAT(conflict_of(version_of(1, 0).new_key()), HasSubstr("unused key_version"));
@@ -125,8 +125,9 @@ TEST_F(KeystoreTest, GraceRunsFromWhenItIsStarted) {
 
 TEST_F(KeystoreTest, AnUnknownIdFailsItsWholeCall) {
   import({Meter{1}.new_key()});
-  EXPECT_THAT(error_of([&] { devices().set_disabled(std::vector<DeviceId>{1, 2}, true, "test"); }),
-              HasSubstr("no device 0000000000000002"));
+  EXPECT_THAT(
+      error_of([&] { devices().set_disabled(std::vector<DeviceId>{1, 2}, true, {"test"}); }),
+      HasSubstr("no device 0000000000000002"));
   EXPECT_EQ(search(1), Search::found);
 }
 
@@ -140,13 +141,13 @@ TEST_F(KeystoreTest, DeletingLeavesNoSealedKeyInTheFile) {
     sealed = query.text(0);
   }
   ASSERT_NE(contents(path).find(sealed), std::string::npos);
-  devices().remove(one, "test");
+  devices().remove(one, {"test"});
   EXPECT_EQ(contents(path).find(sealed), std::string::npos);
 }
 
 TEST_F(KeystoreTest, NoticesARowThatHasChangedOrGone) {
   import({Meter{1}.new_key(), Meter{2}.new_key()});
-  stores().tokens.create("app", std::array{Role::read}, "test");
+  stores().tokens.create({"app", {Role::read}}, {"test"});
   for (const char* change : {"UPDATE keys SET sealed_key = (SELECT max(sealed_key) FROM keys)",
                              "UPDATE keys SET version = 1", "UPDATE keys SET usage = 'raw'",
                              "UPDATE keys SET cipher = 'led-80'", "UPDATE keys SET disabled = 1",
@@ -166,7 +167,7 @@ TEST_F(KeystoreTest, NoticesARowThatHasChangedOrGone) {
 TEST_F(KeystoreTest, RefusesAWrongSealingKeyAndANewerFormat) {
   const SecretKey old_key = std::exchange(sealing_key, SecretKey::generate());
   import({Meter{1}.new_key()});
-  stores().change_sealing_key(sealing_key, "test");
+  stores().change_sealing_key(sealing_key, {"test"});
   reopen();
   EXPECT_EQ(search(1), Search::found);
   EXPECT_THAT(error_of([&] { KeystoreFile(path, old_key); }), HasSubstr("wrong sealing key"));

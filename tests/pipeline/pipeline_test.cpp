@@ -197,7 +197,7 @@ TEST_F(PipelineTest, GraceStartsWithTheNewVersionsFirstAcceptedFrame) {
   add({rotated.new_key()}, {.rotate = true, .grace = 1h});
   send(with_bad_tag(rotated.uplink(0)));
   restart();
-  EXPECT_FALSE(devices().get(1)->versions[0].retires_at);
+  EXPECT_FALSE(devices().get(1, {})->versions[0].retires_at);
   EXPECT_EQ(send(rotated.uplink(0) + meter.uplink(0)), "accepted accepted");
   restart();
   pass(2h);
@@ -230,9 +230,9 @@ TEST_F(PipelineTest, NothingIsAcceptedOnceADisableHasReturned) {
   });
   const std::array<std::uint64_t, 1> id{1};
   for (int round = 0; round < 20; ++round) {
-    devices().set_disabled(id, false, "test");
+    devices().set_disabled(id, false, {"test"});
     ASSERT_TRUE(log->wait_past(log->extent().end, 60s));
-    devices().set_disabled(id, true, "test");
+    devices().set_disabled(id, true, {"test"});
     line->keys_changed();
     ASSERT_FALSE(log->wait_past(log->extent().end, 5ms));
   }

@@ -267,16 +267,16 @@ class Simulation {
         store_.import({meter_of(id[0], version).new_key()});
       device.deleted = device.disabled = false;
     } else if (choice == 0) {
-      device.deleted = store_.devices().remove(id, "test") == 1;
+      device.deleted = store_.devices().remove(id, {"test"}) == 1;
     } else if (choice == 1 || device.disabled) {
-      store_.devices().set_disabled(id, device.disabled = !device.disabled, "test");
+      store_.devices().set_disabled(id, device.disabled = !device.disabled, {"test"});
     } else if (choice == 2) {
       keystore::NewKey key = meter_of(id[0], newest).new_key();
       key.last_counter = counters_[{id[0], newest}];
       store_.import({key});
       model_.keys[{id[0], newest}].first_counter = *key.last_counter + 1;
     } else if (device.versions.size() == 2) {
-      store_.devices().retire(id, {}, "test");
+      store_.devices().retire(id, {}, {"test"});
       device.versions.erase(device.versions.begin());
     } else {
       store_.import({meter_of(id[0], newest + 1).new_key()}, {.rotate = true});

@@ -30,7 +30,7 @@ struct Store {
 
   keystore::ImportReport import(const std::vector<keystore::NewKey>& rows,
                                 const keystore::ImportOptions& options = {}) {
-    return stores().importer.run(rows, options, "test");
+    return stores().importer.run(rows, options, {"test"});
   }
 
   Folder folder;

@@ -20,8 +20,8 @@ class Authorizer {
                                                    std::string_view authorization,
                                                    const Address& peer);
 
-  // Returns OK unless the token has been revoked, the daemon is stopping, or this replica is cut
-  // off.
+  // Returns OK unless the token has been revoked or has expired, the daemon is stopping, or this
+  // replica is cut off.
   [[nodiscard]] grpc::Status check(const Method& method, const keystore::Token* token) const;
 
   void set_stopping() { stopping_ = true; }

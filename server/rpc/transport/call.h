@@ -22,6 +22,9 @@ struct Admission {
   std::shared_ptr<const keystore::Token> token;  // null for a public call that has none
   std::shared_ptr<Account> account;              // null if the token is
   Address peer;
+  // Whether an admin for all groups manages the daemon. Such calls have threads, memory and
+  // connections of their own, so that a revocation works whatever other callers do.
+  bool is_operator_call = false;
 };
 
 class Call : public std::enable_shared_from_this<Call> {
@@ -39,6 +42,10 @@ class Call : public std::enable_shared_from_this<Call> {
   [[nodiscard]] service::Principal principal() const {
     return service::Principal(*admission_.token);
   }
+  [[nodiscard]] const std::shared_ptr<const keystore::Token>& token() const {
+    return admission_.token;
+  }
+  [[nodiscard]] bool is_operator_call() const { return admission_.is_operator_call; }
   // The port is 0 if the peer is on the local socket.
   [[nodiscard]] const Address& peer() const { return admission_.peer; }
   // Returns OK while the call may go on.

@@ -265,9 +265,8 @@ void Connection::add_call(const Call& call) {
     ++calls_without_token_;
     return;
   }
-  const bool is_admin_call = call.method().role == keystore::Role::admin;
   if (calls_with_token_ == 0 &&
-      !entry_->try_set_busy(is_admin_call ? 1 : context_.places_for_admin_calls)) {
+      !entry_->try_set_busy(call.is_operator_call() ? 1 : context_.places_for_admin_calls)) {
     throw Error(Fault::over_limit,
                 "the daemon has as many connections in use as --max-connections and its limit on "
                 "open files allow; try again, or share a connection among calls");

@@ -7,6 +7,8 @@
 namespace slicegate::rpc {
 namespace {
 
+using keystore::Role;
+
 // Many admin calls may wait for the keystore, and `status` must still find a thread.
 constexpr std::size_t kAdminThreads = 32;
 
@@ -23,7 +25,8 @@ Router::Router(const service::Services& services, const Limits& limits, std::siz
       pools_{{{"ingest calls", threads_for(workers)},
               {"read calls", threads_for(workers)},
               {"crypt calls", threads_for(workers)},
-              {"admin calls", kAdminThreads}}} {}
+              {"admin calls", kAdminThreads},
+              {"view calls", kAdminThreads}}} {}
 
 void Router::add(std::string_view service, std::string_view name, Method method) {
   if (std::ranges::count(services_, service) == 0) services_.emplace_back(service);
@@ -40,11 +43,14 @@ Admission Router::admit(std::string_view path, std::string_view authorization,
   const Method& method = found->second;
   Admission admission{.method = method, .authorizer = authorizer_, .peer = peer};
   admission.token = authorizer_.authorize(method, path, authorization, peer);
-  if (method.role) admission.pool = &pools_.at(static_cast<std::size_t>(*method.role) - 1);
-  if (admission.token) {
-    admission.account =
-        budget_->account_of(admission.token->name, method.role == keystore::Role::admin);
+  std::optional<Role> pool = method.role;
+  if (pool == Role::admin || pool == Role::view) {
+    admission.is_operator_call = service::Principal(*admission.token).is_operator();
+    pool = admission.is_operator_call ? Role::admin : Role::view;
   }
+  if (pool) admission.pool = &pools_.at(static_cast<std::size_t>(*pool) - 1);
+  if (admission.token)
+    admission.account = budget_->account_of(admission.token->name, admission.is_operator_call);
   return admission;
 }
 

@@ -148,7 +148,7 @@ void Stream::send_status(const grpc::Status& status) {
   if (!message.empty()) headers.push_back(header("grpc-message", message));
   nghttp2_submit_headers(connection_.session(), NGHTTP2_FLAG_END_STREAM, id_, nullptr,
                          headers.data(), headers.size(), nullptr);
-  connection_.router().note_end(status, call_ && call_->account() ? call_->principal().name() : "",
+  connection_.router().note_end(status, call_ && call_->account() ? call_->token()->name : "",
                                 connection_.peer());
   release_call();
 }
