@@ -39,6 +39,20 @@ groups:
           summary: "{{ $labels.job }} has accepted no frame for 15 minutes."
           runbook: docs/monitoring.md#slicegateingestsilent
 
+      # Each replica reports the whole group. One or two silent devices count only if they are all of it.
+      - alert: SlicegateGroupSilent
+        expr: |
+          max by (job, group) (
+            slicegate_group_silent_devices / slicegate_group_devices > 0.1
+              and slicegate_group_silent_devices >= 3
+            or slicegate_group_silent_devices / slicegate_group_devices == 1
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the devices in group {{ $labels.group }} are silent."
+          runbook: docs/monitoring.md#slicegategroupsilent
+
       - alert: SlicegateBadTags
         expr: |
           sum without (verdict) (increase(slicegate_frames_total{verdict="bad_tag"}[5m]) >= 10)
@@ -49,6 +63,21 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of frames at {{ $labels.instance }} have a bad tag."
           runbook: docs/monitoring.md#slicegatebadtags
+
+      # Duplicates are normal, and the other verdicts that are left out have alerts of their own.
+      # The usual rate is a mean of short rates, since rate(...[1d]) is too low with under a day of data.
+      - alert: SlicegateRefusalsRising
+        expr: |
+          sum by (job, verdict) (increase(slicegate_frames_total{verdict!~"accepted|duplicate|bad_tag|overloaded|storage_failed"}[10m])) >= 20
+          > on (job) group_left ()
+            0.01 * sum by (job) (increase(slicegate_frames_total{verdict!="duplicate"}[10m]))
+          and sum by (job, verdict) (rate(slicegate_frames_total[10m]))
+            > 3 * avg_over_time(sum by (job, verdict) (rate(slicegate_frames_total[10m]))[1d:10m] offset 1h)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} refuses frames as {{ $labels.verdict }} at over three times its usual rate."
+          runbook: docs/monitoring.md#slicegaterefusalsrising
 
       - alert: SlicegateKernelDrops
         expr: |
@@ -146,6 +175,15 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot use its TLS files, and still serves the old certificate."
           runbook: docs/monitoring.md#slicegatetlsfilesinvalid
+
+      # An expired token keeps its series until it is revoked.
+      - alert: SlicegateTokenExpiring
+        expr: max by (job, token) (slicegate_token_expiry_timestamp_seconds) - time() > 0 < 7 * 86400
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Token {{ $labels.token }} of {{ $labels.job }} expires in {{ $value | humanizeDuration }}."
+          runbook: docs/monitoring.md#slicegatetokenexpiring
 
       # One burst leaves the window before the delay is over.
       - alert: SlicegateApiLimitReached

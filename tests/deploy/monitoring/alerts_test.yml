@@ -10,7 +10,7 @@ tests:
       - {series: 'up{job="slicegate", instance="restarted"}', values: 1 1 0 1x9}
       - {series: 'up{job="node", instance="other"}', values: 0x9}
     promql_expr_test:
-      - {expr: &firing 'sum by (alertname, job, instance, consumer) (ALERTS{alertstate="firing"})', eval_time: 2m}
+      - {expr: &firing 'sum by (alertname, job, instance, consumer, group, verdict, token) (ALERTS{alertstate="firing"})', eval_time: 2m}
       - expr: *firing
         eval_time: 3m
         exp_samples: [{labels: '{alertname="SlicegateDown", job="slicegate-a"}', value: 1}]
@@ -82,6 +82,62 @@ tests:
         exp_samples: [{labels: '{alertname="SlicegateIngestSilent", job="a"}', value: 1}]
       - {expr: *firing, eval_time: 63m}
 
+  - name: a silent group raises one alert for the cluster, but not a tenth of a group or a short gap
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'slicegate_group_devices{job="a", instance="1", group="meters"}', values: 100x30}
+      - {series: 'slicegate_group_silent_devices{job="a", instance="1", group="meters"}', values: 0 25x19 0x10}
+      # This replica has not counted yet at first, and then its count is a little older.
+      - {series: 'slicegate_group_devices{job="a", instance="2", group="meters"}', values: _x5 100x25}
+      - {series: 'slicegate_group_silent_devices{job="a", instance="2", group="meters"}', values: _x5 20x15 0x10}
+      - {series: 'slicegate_group_devices{job="a", instance="1", group="tenth"}', values: 100x30}
+      - {series: 'slicegate_group_silent_devices{job="a", instance="1", group="tenth"}', values: 10x30}
+      - {series: 'slicegate_group_devices{job="a", instance="2", group="tenth"}', values: 100x30}
+      - {series: 'slicegate_group_silent_devices{job="a", instance="2", group="tenth"}', values: 10x30}
+      - {series: 'slicegate_group_devices{job="a", instance="1", group="gap"}', values: 100x30}
+      - {series: 'slicegate_group_silent_devices{job="a", instance="1", group="gap"}', values: 0 100x13 0x16}
+      - {series: 'slicegate_group_devices{job="b", group="meters"}', values: 100x30}
+      - {series: 'slicegate_group_silent_devices{job="b", group="meters"}', values: 0x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 15m}
+      - expr: *firing
+        eval_time: 16m
+        exp_samples: [{labels: '{alertname="SlicegateGroupSilent", job="a", group="meters"}', value: 1}]
+      - {expr: *firing, eval_time: 21m}
+    alert_rule_test:
+      - alertname: SlicegateGroupSilent
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a, group: meters}
+            exp_annotations:
+              summary: 25% of the devices in group meters are silent.
+              runbook: docs/monitoring.md#slicegategroupsilent
+
+  - name: three silent devices or a whole group, but not two of a few or an empty group
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'slicegate_group_devices{job="a", group="three"}', values: 29x20}
+      - {series: 'slicegate_group_silent_devices{job="a", group="three"}', values: 3x20}
+      - {series: 'slicegate_group_devices{job="a", group="whole"}', values: 1x20}
+      - {series: 'slicegate_group_silent_devices{job="a", group="whole"}', values: 1x20}
+      - {series: 'slicegate_group_devices{job="a", group="(other)"}', values: 900x20}
+      - {series: 'slicegate_group_silent_devices{job="a", group="(other)"}', values: 300x20}
+      - {series: 'slicegate_group_devices{job="a", instance="1", group="few"}', values: 5x20}
+      - {series: 'slicegate_group_silent_devices{job="a", instance="1", group="few"}', values: 2x20}
+      - {series: 'slicegate_group_devices{job="a", instance="2", group="few"}', values: 5x20}
+      - {series: 'slicegate_group_silent_devices{job="a", instance="2", group="few"}', values: 2x20}
+      - {series: 'slicegate_group_devices{job="a", group="default"}', values: 0x20}
+      - {series: 'slicegate_group_silent_devices{job="a", group="default"}', values: 0x20}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="SlicegateGroupSilent", job="a", group="three"}', value: 1}
+          - {labels: '{alertname="SlicegateGroupSilent", job="a", group="whole"}', value: 1}
+          - {labels: '{alertname="SlicegateGroupSilent", job="a", group="(other)"}', value: 1}
+
   - name: many bad tags, but not a small share or a handful
     interval: 1m
     input_series:
@@ -99,6 +155,75 @@ tests:
         eval_time: 12m
         exp_samples: [{labels: '{alertname="SlicegateBadTags", instance="a"}', value: 1}]
       - {expr: *firing, eval_time: 21m}
+
+  - name: a rise in one verdict over all replicas, even beside a steady flow of another
+    interval: 1m
+    input_series:
+      - *up
+      # Neither replica refuses 20 frames in ten minutes by itself.
+      - {series: 'slicegate_frames_total{job="a", instance="1", verdict="accepted"}', values: 0+20x170}
+      - {series: 'slicegate_frames_total{job="a", instance="2", verdict="accepted"}', values: 0+20x170}
+      - {series: 'slicegate_frames_total{job="a", instance="1", verdict="too_old"}', values: 0x119 0+1.5x30 45x19}
+      - {series: 'slicegate_frames_total{job="a", instance="2", verdict="too_old"}', values: 0x119 0+1.5x30 45x19}
+      - {series: 'slicegate_frames_total{job="a", instance="1", verdict="unknown_device"}', values: 0+30x170}
+      - {series: 'slicegate_frames_total{job="a", instance="1", verdict="duplicate"}', values: 0+5000x170}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 141m}
+      - expr: *firing
+        eval_time: 143m
+        exp_samples: [{labels: '{alertname="SlicegateRefusalsRising", job="a", verdict="too_old"}', value: 1}]
+      - {expr: *firing, eval_time: 155m}
+    alert_rule_test:
+      - alertname: SlicegateRefusalsRising
+        eval_time: 143m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a, verdict: too_old}
+            exp_annotations:
+              summary: a refuses frames as too_old at over three times its usual rate.
+              runbook: docs/monitoring.md#slicegaterefusalsrising
+
+  - name: four times the usual refusals, but not twice, a small share, a handful, a burst or a restart
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'slicegate_frames_total{job="a", verdict="accepted"}', values: 0+1000x150}
+      - {series: 'slicegate_frames_total{job="a", verdict="unknown_device"}', values: 0+50x119 6000+200x30}
+      - {series: 'slicegate_frames_total{job="twice", verdict="accepted"}', values: 0+1000x150}
+      - {series: 'slicegate_frames_total{job="twice", verdict="unknown_device"}', values: 0+50x119 6000+100x30}
+      - {series: 'slicegate_frames_total{job="large", verdict="accepted"}', values: 0+10000x150}
+      - {series: 'slicegate_frames_total{job="large", verdict="unknown_device"}', values: 0x119 0+90x30}
+      - {series: 'slicegate_frames_total{job="small", verdict="accepted"}', values: 0+5x150}
+      - {series: 'slicegate_frames_total{job="small", verdict="unknown_device"}', values: 0x119 0+1x30}
+      - {series: 'slicegate_frames_total{job="single", verdict="accepted"}', values: 0+1x150}
+      - {series: 'slicegate_frames_total{job="single", verdict="unknown_device"}', values: 0x124 1x25}
+      - {series: 'slicegate_frames_total{job="burst", verdict="accepted"}', values: 0+1000x150}
+      - {series: 'slicegate_frames_total{job="burst", verdict="unknown_device"}', values: 0x124 5000x25}
+      - {series: 'slicegate_frames_total{job="restarted", verdict="accepted"}', values: 0+1000x124 0+1000x25}
+      - {series: 'slicegate_frames_total{job="restarted", verdict="unknown_device"}', values: 0+50x124 0+50x25}
+      - {series: 'slicegate_frames_total{job="new", verdict="accepted"}', values: _x110 0+1000x40}
+      - {series: 'slicegate_frames_total{job="new", verdict="unknown_device"}', values: _x110 0+200x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 134m}
+      - expr: *firing
+        eval_time: 143m
+        exp_samples: [{labels: '{alertname="SlicegateRefusalsRising", job="a", verdict="unknown_device"}', value: 1}]
+
+  - name: a rise in duplicates raises no alert, and a rise in a verdict with its own alert raises only that
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'slicegate_frames_total{job="a", verdict="accepted"}', values: 0+1000x150}
+      - {series: 'slicegate_frames_total{job="a", verdict="duplicate"}', values: 0x119 0+500x30}
+      - {series: 'slicegate_frames_total{job="a", verdict="bad_tag"}', values: 0x119 0+500x30}
+      - {series: 'slicegate_frames_total{job="a", verdict="overloaded"}', values: 0x119 0+500x30}
+      - {series: 'slicegate_frames_total{job="a", verdict="storage_failed"}', values: 0x119 0+500x30}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 150m
+        exp_samples:
+          - {labels: '{alertname="SlicegateBadTags", job="a"}', value: 1}
+          - {labels: '{alertname="SlicegateOverloaded", job="a"}', value: 1}
+          - {labels: '{alertname="SlicegateStorageFailing", job="a"}', value: 1}
 
   - name: drops and overload above a thousandth, but not below it or when idle
     interval: 1m
@@ -222,6 +347,41 @@ tests:
         eval_time: 11m
         exp_samples: [{labels: '{alertname="SlicegateTlsFilesInvalid", instance="a"}', value: 1}]
       - {expr: *firing, eval_time: 15m}
+
+  - name: a token in its last 7 days raises one alert until it is revoked, but not one with longer to run
+    interval: 1m
+    input_series:
+      - *up
+      # This is 7 days and 10 minutes away.
+      - {series: 'slicegate_token_expiry_timestamp_seconds{job="a", instance="1", token="app"}', values: 605400x19 stale}
+      - {series: 'slicegate_token_expiry_timestamp_seconds{job="a", instance="2", token="app"}', values: 605400x19 stale}
+      - {series: 'slicegate_token_expiry_timestamp_seconds{job="a", instance="1", token="later"}', values: 691200x29}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 15m}
+      - expr: *firing
+        eval_time: 16m
+        exp_samples: [{labels: '{alertname="SlicegateTokenExpiring", job="a", token="app"}', value: 1}]
+      - {expr: *firing, eval_time: 20m}
+    alert_rule_test:
+      - alertname: SlicegateTokenExpiring
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a, token: app}
+            exp_annotations:
+              summary: Token app of a expires in 6d 23h 54m 0s.
+              runbook: docs/monitoring.md#slicegatetokenexpiring
+
+  - name: a token's alert ends when it expires, although its series stays
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'slicegate_token_expiry_timestamp_seconds{job="a", instance="1", token="app"}', values: 600x29}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 9m
+        exp_samples: [{labels: '{alertname="SlicegateTokenExpiring", job="a", token="app"}', value: 1}]
+      - {expr: *firing, eval_time: 10m}
+      - {expr: *firing, eval_time: 29m}
 
   - name: calls that keep meeting a limit, but not one burst or callers without a token
     interval: 1m

@@ -9,6 +9,7 @@ import socket
 import tempfile
 import unittest
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from local_daemon import wait_for
@@ -73,6 +74,18 @@ class SingleDaemon(LiveTest):
         self.start("--retention-age=8s")
         self.await_alert("ConsumerMissedMessages")
 
+    def test_a_silent_group_and_an_expiring_token_raise_their_alerts(self) -> None:
+        self.start()
+        # The load is too short for most of these devices to send a frame.
+        self.daemon.load("--devices 10000")
+        self.daemon.run("slicegate group set default --silent-after 1h")
+        self.await_alert("GroupSilent")
+
+        self.daemon.run("slicegate token create app --role read --expires 3d")
+        self.await_alert("TokenExpiring")
+        self.daemon.run("slicegate token revoke app")
+        wait_for("the alert to end", lambda: "TokenExpiring" not in self.raised())
+
 
 class TwoReplicas(LiveTest):
     replicas: list[Daemon]
@@ -82,13 +95,22 @@ class TwoReplicas(LiveTest):
         cleanup = cls.enterClassContext(ExitStack())
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         cls.replicas = first, _ = start_replicas(cleanup, folder, 2)
+        first.run("slicegate token create app --role read --expires 30d")
+        first.run("slicegate group set default --silent-after 1h")
         cls.prometheus = Prometheus(cleanup, folder, *cls.replicas)
         first.load()
         first.run("slicegate tail --consumer billing --limit 1")
         first.load("--transport decrypt")
+        # Groups have no series until a replica has counted them in the background.
+        for query in (
+            "count(slicegate_group_silent_devices) == 2",
+            "count(rate(slicegate_group_messages_total[1m])) == 2",
+            "count(slicegate_token_expiry_timestamp_seconds) == 2",
+        ):
+            wait_for(query, partial(cls.prometheus.query, query))
 
     def test_every_query_of_the_dashboard_has_data_and_counts_the_fleet_once(self) -> None:
-        values = {"__rate_interval": "1m"}
+        values = {"__rate_interval": "1m", "__range": "6h"}
 
         def fill(query: str) -> str:
             return re.sub(r"\$(\w+)", lambda variable: values[variable[1]], query)
@@ -103,6 +125,8 @@ class TwoReplicas(LiveTest):
         wait_for("the load", lambda: self.prometheus.query("slicegate_raw_items_total > 0"))
         devices = self.replicas[0].run("slicegate device list --json").count("\n")
         wait_for("the count", lambda: self.prometheus.query(f"min(slicegate_devices) == {devices}"))
+        counted = f"min(slicegate_group_devices) == {devices}"
+        wait_for("the group's count", lambda: self.prometheus.query(counted))
         shown = {}
         for panel in DASHBOARD["panels"]:
             for target in panel["targets"]:
@@ -118,6 +142,11 @@ class TwoReplicas(LiveTest):
         self.assertEqual(shown["Replicas", "A"], ["2"])
         self.assertEqual(len(shown["Consumer lag", "A"]), 1)
         self.assertEqual(len(shown["Disk", "A"]), 1)
+        self.assertEqual(shown["Devices by group", "A"], [str(devices)])
+        self.assertEqual(len(shown["Silent share by group", "A"]), 1)
+        self.assertEqual(len(shown["Messages by group", "A"]), 1)
+        [seconds_left] = shown["Tokens that expire next", "A"]
+        self.assertAlmostEqual(float(seconds_left), 30 * 86400, delta=600)
 
     def test_every_rule_has_its_metrics_a_test_and_a_runbook_entry(self) -> None:
         wait_for("the consumer", lambda: self.prometheus.query("slicegate_consumer_lag_messages"))
