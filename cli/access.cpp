@@ -42,7 +42,8 @@ void change_sealing_key(const Path& file, const CommonOptions& common) {
       "The data is now sealed with the key in {}. {}\nEarlier backups still need the old key.\n",
       file.string(),
       updated ? "The daemon has its own copy."
-              : "Give it to the daemon's next start, in --sealing-key-file.");
+              : "Give it to the daemon's next start, in --sealing-key-file or "
+                "--sealing-key-command.");
 }
 
 }  // namespace

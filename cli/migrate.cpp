@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/setting_values.h"
-#include "util/data_files.h"
+#include "server/daemon/given_key.h"
 
 namespace slicegate::cli {
 namespace {
@@ -17,8 +17,8 @@ void migrate(const MigrateArguments& arguments) {
   const ServeOptions options = options_from(arguments.settings.resolve());
   if (!options.cluster.is_on())
     throw Error(Fault::invalid, "say where the cluster is, with --nats-url");
-  const auto [devices, messages, set_aside] = daemon::migrate(
-      options.data, read_given_sealing_key(options.sealing_key_file), options.cluster);
+  const auto [devices, messages, set_aside] =
+      daemon::migrate(options.data, daemon::read_given_sealing_key(options), options.cluster);
   if (arguments.json) {
     return print_json({{"cluster", options.cluster.name},
                        {"devices", devices},
@@ -28,7 +28,7 @@ void migrate(const MigrateArguments& arguments) {
   fmt::print(
       "Moved {} and {} into the cluster {}, with the tokens, consumers and replay windows.\n"
       "Start each replica with the same --nats-url, and this folder's sealing key in "
-      "--sealing-key-file.\n"
+      "--sealing-key-file or --sealing-key-command.\n"
       "The old data is in {}. Never serve it again: it would accept replays.\n",
       count_of(devices, "device"), count_of(messages, "message"), options.cluster.name,
       set_aside.string());

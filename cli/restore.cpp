@@ -5,8 +5,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/setting_values.h"
+#include "server/daemon/given_key.h"
 #include "server/daemon/migrate.h"
-#include "util/data_files.h"
 
 namespace slicegate::cli {
 namespace {
@@ -100,7 +100,7 @@ void print_report(const daemon::RestoreReport& report) {
 void restore(const RestoreArguments& arguments) {
   const ServeOptions where = options_from(arguments.settings.resolve());
   daemon::RestoreOptions options{arguments.backup, where.data,
-                                 read_given_sealing_key(where.sealing_key_file), arguments.replace};
+                                 daemon::read_given_sealing_key(where), arguments.replace};
   if (!arguments.floors.empty())
     options.floors = client::load_key_file(arguments.floors, arguments.floors_file);
   if (where.cluster.is_on()) daemon::require_no_cluster(where.cluster);

@@ -61,6 +61,11 @@ ServeOptions options_from(const SettingValues& given) {
   }
   if (options.data.empty())
     throw Error(Fault::invalid, "say where to keep the data, with --data DIR");
+  if (!options.sealing_key_file.empty() && !options.sealing_key_command.empty()) {
+    throw Error(Fault::invalid,
+                "the sealing key has both a file ({}) and a command ({}); give only one",
+                given.at("sealing-key-file").origin, given.at("sealing-key-command").origin);
+  }
   const nats::Settings& nats = options.cluster.nats;
   if (nats.urls.empty() &&
       !(nats.credentials.empty() && nats.ca.empty() && nats.certificate.empty())) {

@@ -24,7 +24,7 @@ struct Setting {
   // Returns whether the setting is needed to find, open or store the data, as `restore` and
   // `migrate` must.
   [[nodiscard]] bool is_storage_setting() const {
-    return name == "data" || name == "sealing-key-file" || name == "retention-size" ||
+    return name == "data" || name.starts_with("sealing-key-") || name == "retention-size" ||
            name.starts_with("nats-") || name.starts_with("cluster-");
   }
 };

@@ -12,7 +12,7 @@ KeyHierarchy KeyHierarchy::open(Bytes sealed_data_key, const SecretKey& sealing_
   if (!sealing_key.open(sealed_data_key, as_bytes(kDataKeyLabel))) {
     throw Error(Fault::conflict,
                 "wrong sealing key: it does not open {}; give the key that this data was sealed "
-                "with, in --sealing-key-file",
+                "with, in --sealing-key-file or --sealing-key-command",
                 owner);
   }
   const SecretKey data_key(SecretKey::text_of(sealed_data_key));

@@ -12,7 +12,7 @@ build=$root/build
     libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libcsv-dev libnats-dev libsystemd-dev
     libutf8proc-dev libzip-dev libexpat1-dev)
   avr_packages=(gcc-avr avr-libc simavr libsimavr-dev arduino-builder arduino-core-avr)
-  test_packages=(libgtest-dev libgmock-dev qemu-user openssl iproute2 libfaketime)
+  test_packages=(libgtest-dev libgmock-dev qemu-user openssl iproute2 libfaketime swtpm tpm2-tools)
   tidy_packages=(clang-tidy-19 python3 ccache valgrind libclang-rt-19-dev)
 }
 

@@ -6,6 +6,7 @@
 
 #include "util/error.h"
 #include "util/text.h"
+#include "util/wiped_array.h"
 
 namespace slicegate {
 
@@ -19,10 +20,9 @@ bool data_files::belongs_in_backup(const Path& name) {
          (name.parent_path() == kJournal && !last.empty() && last.front() != '.');
 }
 
-SecretKey read_sealing_key(const Path& path) {
-  const std::string content = read_file(path);
+SecretKey parse_sealing_key(std::string_view content, std::string_view source) {
   const std::string_view text = trim(content);
-  std::array<std::uint8_t, SecretKey::kBytes> bytes;
+  WipedArray<std::uint8_t, SecretKey::kBytes> bytes;
   std::size_t size = 0;
   const bool decoded =
       sodium_hex2bin(bytes.data(), bytes.size(), text.data(), text.size(), nullptr, &size,
@@ -35,12 +35,11 @@ SecretKey read_sealing_key(const Path& path) {
   throw Error(Fault::invalid,
               "{} is not a sealing key, which is 32 random bytes: as they are, in hex or in "
               "base64; `openssl rand -hex 32` makes one",
-              path.string());
+              source);
 }
 
-std::optional<SecretKey> read_given_sealing_key(const Path& path) {
-  if (path.empty()) return std::nullopt;
-  return read_sealing_key(path);
+SecretKey read_sealing_key(const Path& path) {
+  return parse_sealing_key(read_file(path), path.string());
 }
 
 void write_sealing_key(const Path& path, const SecretKey& key) {

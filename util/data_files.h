@@ -34,11 +34,10 @@ bool belongs_in_backup(const Path& name);
 
 }  // namespace data_files
 
-// Reads a key of 32 bytes, which the file may hold raw, in hex or in base64.
+// Parses a key of 32 bytes, which may be raw, in hex or in base64. An error names the `source`, and
+// never quotes the content.
+SecretKey parse_sealing_key(std::string_view content, std::string_view source);
 SecretKey read_sealing_key(const Path& path);
-// Reads the key as read_sealing_key does, or returns nullopt if the path is empty. Call it only
-// once for each path, since the path may be a pipe.
-std::optional<SecretKey> read_given_sealing_key(const Path& path);
 void write_sealing_key(const Path& path, const SecretKey& key);
 
 std::string read_token(const Path& path);

@@ -66,10 +66,10 @@ class Clustered final : public Node {
 };
 
 void check_folder(const DataFolder& folder, const Options& options) {
-  if (options.sealing_key_file.empty()) {
+  if (options.sealing_key_file.empty() && options.sealing_key_command.empty()) {
     throw Error(Fault::invalid,
                 "all replicas share one sealing key, so none makes its own; give it in "
-                "--sealing-key-file (`openssl rand -hex 32` makes one)");
+                "--sealing-key-file or --sealing-key-command (`openssl rand -hex 32` makes one)");
   }
   if (std::filesystem::exists(folder / data_files::kKeystore)) {
     throw Error(Fault::conflict,

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "crypto/self_test.h"
+#include "server/daemon/given_key.h"
 #include "server/daemon/node.h"
 #include "server/daemon/service_notifier.h"
 #include "server/rpc/server.h"
@@ -133,7 +134,13 @@ void serve(const Options& options) {
   if (options.tls.is_on()) tls.emplace(options.tls);
   const crypto::Planner planner = make_planner(options);
 
-  DataFolder folder(options.data, options.sealing_key_file);
+  std::optional<SecretKey> given_key;
+  try {
+    given_key = read_given_sealing_key(options);
+  } catch (const Interrupted&) {
+    return log(Level::info, "stopping");
+  }
+  DataFolder folder(options.data, std::move(given_key));
   const Path endpoints = folder / data_files::kEndpoints;
   fs::remove(endpoints);
   fs::remove(folder / data_files::kLocalSocket);

@@ -47,7 +47,8 @@ SecretKey DataFolder::sealing_key() const {
   const Path own = *this / data_files::kSealingKey;
   if (!fs::exists(own)) {
     throw Error(Fault::not_found,
-                "there is no {}; give the key that the data was sealed with, in --sealing-key-file",
+                "there is no {}; give the key that the data was sealed with, in --sealing-key-file "
+                "or --sealing-key-command",
                 own.string());
   }
   return read_sealing_key(own);

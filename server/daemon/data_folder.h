@@ -12,10 +12,8 @@ namespace slicegate::daemon {
 
 class DataFolder {
  public:
-  // Creates the folder if need be. With no `sealing_key_file`, the key is kept in the folder.
+  // Creates the folder if need be. With no `given_key`, the sealing key is kept in the folder.
   // Throws Error if another process has the folder.
-  DataFolder(Path path, const Path& sealing_key_file)
-      : DataFolder(std::move(path), read_given_sealing_key(sealing_key_file)) {}
   DataFolder(Path path, std::optional<SecretKey> given_key);
   // Calls `give_files_to_owner`, so that a command that fails leaves no file of root's either.
   ~DataFolder();

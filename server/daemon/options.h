@@ -39,6 +39,8 @@ struct Options {
   cluster::Settings cluster;
 
   Path sealing_key_file, bootstrap_token_file;
+  std::string sealing_key_command;
+  Duration sealing_key_timeout{};
   net::TlsFiles tls;
   bool mesh_provides_tls = false;
 };

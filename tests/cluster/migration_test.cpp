@@ -47,6 +47,28 @@ TEST_F(MigrationTest, ADaemonMigratesWithItsWindowsCursorsAndTokens) {
   EXPECT_THAT(other.messages({"--consumer", "billing"}), SizeIs(30 + kPartitions));
 }
 
+TEST_F(MigrationTest, MigrateRestoreAndAReplicaEachRunTheSealingKeyCommandOnce) {
+  const std::string runs = cluster.folder / "runs";
+  const Arguments options{"--nats-url", cluster.nats.urls(), "--sealing-key-command",
+                          "printf x >> " + runs + "; cat " + key};
+  Daemon daemon({{"--sealing-key-file", key}});
+  import(daemon, fleet.rows());
+  ASSERT_EQ(ingest(daemon, fleet.frames(1)), all("accepted"));
+  daemon.must({"backup", backup});
+  daemon.stop();
+
+  EXPECT_THAT(daemon.cli(Arguments{"migrate"} + options), Prints("16 devices and 16 messages"));
+  EXPECT_EQ(contents(runs), "x");
+  daemon.start({options});
+  EXPECT_EQ(ingest(daemon, fleet.frames(1)), all("duplicate"));
+  EXPECT_EQ(contents(runs), "xx");
+  EXPECT_THAT(run(Arguments{kSlicegate, "restore", backup, "--data", cluster.folder / "new",
+                            "--cluster-name", "restored"} +
+                  options),
+              Prints("Made the cluster"));
+  EXPECT_EQ(contents(runs), "xxx");
+}
+
 TEST_F(MigrationTest, RefusesToMigrateIntoAnExistingCluster) {
   cluster.add();
   Daemon daemon({{"--sealing-key-file", key}});

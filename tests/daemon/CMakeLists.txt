@@ -11,7 +11,7 @@ slicegate_test(daemon_test
           faults_test.cpp fleet_test.cpp identify_test.cpp large_import_test.cpp loadgen_test.cpp
           messages_test.cpp mistakes_test.cpp offline_test.cpp
           released_test.cpp startup_test.cpp storage_test.cpp subscribe_response_test.cpp
-          systemd_test.cpp udp_recovery_test.cpp udp_test.cpp
+          sealing_command_test.cpp systemd_test.cpp udp_recovery_test.cpp udp_test.cpp
   LIBRARIES slicegate_daemon slicegate_rpc slicegate_test_gateway)
 target_compile_definitions(daemon_test PRIVATE SLICEGATE_RECEIVE_FAULTS="$<TARGET_FILE:receive_faults>")
 add_dependencies(daemon_test receive_faults slicegate-loadgen)

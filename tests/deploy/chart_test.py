@@ -99,6 +99,7 @@ class Chart(unittest.TestCase):
         arguments = [a for o in (objects, meshed) for a in pod_of(o)["containers"][0]["args"][1:]]
         set_by_chart = [argument[2:].partition("=")[0] for argument in arguments]
         options = set(re.findall(r"(?m)^  --([a-z-]+)", run("slicegate", "serve", "--help")))
+        options -= {"sealing-key-command", "sealing-key-timeout"}  # the image has no shell
         self.assertEqual(offered.union(set_by_chart), options - {"data", "config", "print-config"})
 
     def test_pods_mount_the_secrets_that_they_name_and_no_more(self) -> None:
