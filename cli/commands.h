@@ -25,6 +25,7 @@ void add_identify(Command& program);
 
 void add_key_commands(Command& device, CommonOptions& common);
 void add_device_listing(Command& device, CommonOptions& common);
+void add_rotation_progress(Command& device, CommonOptions& common);
 void add_device_changes(Command& device, CommonOptions& common);
 void add_generate(Command& device);
 
@@ -32,6 +33,8 @@ void add_tail(Command& program, CommonOptions& common);
 void add_raw_commands(Command& program, CommonOptions& common);
 void add_diagnosis(Command& program, CommonOptions& common);
 void add_status(Command& program, CommonOptions& common);
+void add_downlinks(Command& program, CommonOptions& common);
+void add_downlink_send(Command& downlink, CommonOptions& common);
 void add_groups(Command& program, CommonOptions& common);
 void add_tokens(Command& program, CommonOptions& common);
 void add_access(Command& program, CommonOptions& common);

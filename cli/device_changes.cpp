@@ -22,7 +22,7 @@ struct ChangeArguments {
   keystore::KeyFileOptions file{.purpose = keystore::Purpose::ids};
   // These are for retire only.
   std::optional<std::uint32_t> version;
-  bool only_if_used = false, yes = false;
+  bool only_if_used = false, yes = false, force = false;
 };
 
 std::vector<keystore::DeviceId> ids_of(const ChangeArguments& arguments) {
@@ -134,6 +134,7 @@ void retire(const ChangeArguments& arguments, const CommonOptions& common) {
   }
 
   auto request = request_for<v1::RetireRequest>(ids);
+  request.set_force(arguments.force);
   if (arguments.version) request.set_key_version(*arguments.version);
   const std::uint64_t changed = connection.call(&Devices::Retire, request).changed();
   if (common.json) {
@@ -155,6 +156,7 @@ void add_retire(Command command, CommonOptions& common) {
               [=](const std::string& text) { arguments->version = parse_whole(text, 0, 255); })
       .flag("--only-if-used", "Skip devices that have sent no frame under the version that remains",
             arguments->only_if_used)
+      .flag("--force", "Retire even while a key is pending over the air", arguments->force)
       .flag("--yes", "Do not ask before locking such devices out", arguments->yes)
       .action([arguments, &common] { retire(*arguments, common); });
 }

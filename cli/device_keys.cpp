@@ -4,6 +4,7 @@
 #include "cli/client/upload.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/rotation.h"
 #include "keystore/key_file/values.h"
 
 namespace slicegate::cli {
@@ -15,6 +16,7 @@ struct KeyArguments {
   client::UploadOptions upload;
   keystore::NewKey one{.line = 1};
   std::string key;
+  std::string rotated_group;  // in place of the subject
 };
 
 keystore::NewKey one_key(const KeyArguments& arguments) {
@@ -49,12 +51,16 @@ Json versions_json(const v1::ImportReport& report) {
   return list;
 }
 
-void print_new_versions(const v1::ImportReport& report) {
+void print_new_versions(const v1::ImportReport& report, bool over_the_air) {
   for (const v1::KeyVersionCount& each : report.key_versions()) {
     fmt::print("Key version {} is the new version of {}.\n", each.key_version(),
                count_of(each.devices(), "device"));
   }
   if (report.key_versions().empty()) return;
+  if (over_the_air) {
+    return fmt::print(
+        "Each device gets it with its next listening uplink; see `device rotation`.\n");
+  }
   fmt::print("A framed device keeps using its old version until you put the new one into it.\n");
 }
 
@@ -84,7 +90,8 @@ void show(const v1::ImportReport& report, const KeyArguments& arguments, bool is
     fmt::print("{}{} new, {} updated, {} unchanged, {} conflicting\n",
                report.applied() ? "" : "Dry run, so nothing was changed: ", report.added(),
                report.updated(), report.unchanged(), report.conflicting());
-    if (arguments.upload.rotate && report.applied()) print_new_versions(report);
+    if (arguments.upload.rotate && report.applied())
+      print_new_versions(report, arguments.upload.over_the_air);
   }
   if (report.conflicting() == 0) return;
   std::string causes;
@@ -106,6 +113,20 @@ void run(const KeyArguments& arguments, const CommonOptions& common, bool is_fil
       is_file ? client::load_key_file(arguments.subject, arguments.file)
               : std::vector{one_key(arguments)};
   show(client::upload(connection, keys, arguments.upload), arguments, is_file, common.json);
+}
+
+void rotate_group(const KeyArguments& arguments, const CommonOptions& common) {
+  const keystore::NewKey& one = arguments.one;
+  if (!arguments.upload.over_the_air)
+    throw Error(Fault::invalid, "--group goes with --over-the-air");
+  if (!arguments.subject.empty() || !arguments.key.empty() || one.version || one.last_counter ||
+      !one.name.empty()) {
+    throw Error(Fault::invalid, "--group takes no device, file, key, version, counter or name");
+  }
+  const client::Connection connection(common.target);
+  std::vector<keystore::NewKey> rows = rows_for_group(connection, arguments.rotated_group);
+  for (keystore::NewKey& row : rows) row.cipher = arguments.file.cipher;
+  show(client::upload(connection, rows, arguments.upload), arguments, false, common.json);
 }
 
 void add_file_options(Command& command, KeyArguments& arguments) {
@@ -134,7 +155,9 @@ void add_file_options(Command& command, KeyArguments& arguments) {
 void add_one_or_file(Command& command, const std::shared_ptr<KeyArguments>& arguments,
                      CommonOptions& common) {
   keystore::NewKey& one = arguments->one;
-  command.option("device", "", "A device id, or a key file", arguments->subject, kRequired)
+  command
+      .option("device", "", "A device id, or a key file", arguments->subject,
+              arguments->upload.rotate ? Command::Times::optional : kRequired)
       .option("--key", "HEX", "The key; - reads it from standard input, out of the shell's history",
               arguments->key)
       .option("--key-version", "N", "0 by default, or in a rotation the next",
@@ -147,8 +170,12 @@ void add_one_or_file(Command& command, const std::shared_ptr<KeyArguments>& argu
               })
       .option("--name", "TEXT", "For people", one.name);
   add_file_options(command, *arguments);
-  command.action(
-      [arguments, &common] { run(*arguments, common, !looks_like_device_id(arguments->subject)); });
+  command.action([arguments, &common] {
+    if (!arguments->rotated_group.empty()) return rotate_group(*arguments, common);
+    if (arguments->subject.empty())
+      throw Error(Fault::invalid, "give a device id, a key file or --group");
+    run(*arguments, common, !looks_like_device_id(arguments->subject));
+  });
 }
 
 }  // namespace
@@ -173,7 +200,13 @@ void add_key_commands(Command& device, CommonOptions& common) {
   rotate
       .option("--grace", "TIME", "Retire the old version this long after the new one's first frame",
               [=](const std::string& text) { rotation->upload.grace = parse_duration(text); })
-      .footer("With no new key, the root key stays and only the traffic keys change.");
+      .flag("--over-the-air", "Send the new key to the device as a downlink",
+            rotation->upload.over_the_air)
+      .option("--group", "NAME", "Rotate all of this group over the air",
+              [=](const std::string& text) { rotation->rotated_group = parse_group(text); })
+      .footer(
+          "With no new key, --over-the-air makes one. Otherwise the root key then stays, and only\n"
+          "the traffic keys change.");
   add_one_or_file(rotate, rotation, common);
 }
 

@@ -51,6 +51,7 @@ Json to_json(const v1::KeyVersion& version) {
       {"block_order", block_order_of(version)},
       {"key_check", hex_of(version.key_check())},
       {"created_at", time_text(version.created_at_us())},
+      {"pending", version.pending()},
       {"floor", only_if(version.has_floor(), version.floor())},
       {"retires_at", only_if(version.has_retires_at_us(), time_text(version.retires_at_us()))}};
   add_last_seen(object, version);
@@ -63,6 +64,7 @@ Json to_json(const v1::Device& device) {
       {"name", device.name()},
       {"group", device.group()},
       {"labels", labels_of(device)},
+      {"listens", device.listens()},
       {"frames_missed", device.frames_missed()},
       {"counter_jumps", device.counter_jumps()},
       {"cipher", newest(device).cipher()},
@@ -129,6 +131,7 @@ void print_device(const v1::Device& device) {
     line(fmt::format("key version {}", version.key_version()),
          fmt::format("{}, key check {}", version.cipher(), hex_of(version.key_check())));
     if (has_reversed_blocks(version)) line("  block order", "reversed");
+    if (version.pending()) line("  pending", "it is being sent over the air");
     if (version.has_floor()) line("  floor", std::to_string(version.floor()));
     if (version.has_retires_at_us()) line("  retires", time_text(version.retires_at_us()));
     if (device.usage() == v1::USAGE_RAW) continue;
@@ -137,6 +140,7 @@ void print_device(const v1::Device& device) {
     if (!version.last_source().empty()) line("  last source", version.last_source());
   }
   if (last_used(device).has_last_seen_us()) {
+    line("listens", device.listens() ? "yes" : "no");
     line("frames missed", std::to_string(device.frames_missed()));
     line("counter jumps", std::to_string(device.counter_jumps()));
   }

@@ -14,11 +14,13 @@ int main(int argc, char** argv) {
                        cli::add_serve(program);
                        Command device = program.add_command("device", "Devices and their keys");
                        cli::add_key_commands(device, common);
+                       cli::add_rotation_progress(device, common);
                        cli::add_device_listing(device, common);
                        cli::add_device_changes(device, common);
                        cli::add_generate(device);
                        cli::add_groups(program, common);
                        cli::add_tail(program, common);
+                       cli::add_downlinks(program, common);
                        cli::add_raw_commands(program, common);
                        cli::add_diagnosis(program, common);
                        cli::add_status(program, common);

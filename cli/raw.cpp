@@ -6,6 +6,7 @@
 
 #include "cli/client/connection.h"
 #include "cli/commands.h"
+#include "cli/line_fields.h"
 #include "cli/raw_line.h"
 #include "keystore/key_file/values.h"
 #include "slicegate/v1/cipher.grpc.pb.h"
@@ -62,7 +63,7 @@ class LineProcessor {
       if (text.size() > kMaxLineBytes) {
         throw Error(Fault::over_limit, "the line is longer than {}", format_size(kMaxLineBytes));
       }
-      line.json = parse_raw_line(keystore::bare(text));
+      line.json = parse_object(keystore::bare(text));
       request_.mutable_items()->Add(to_item(line.json));
       line.was_sent = true;
     } catch (const Error& error) {

@@ -1,67 +1,11 @@
 #include "cli/raw_line.h"
 
-#include <algorithm>
-
+#include "cli/line_fields.h"
 #include "crypto/modes/mode_rules.h"
-#include "keystore/key_file/headings.h"
 #include "keystore/key_file/values.h"
 
 namespace slicegate::cli {
 namespace {
-
-constexpr int kMaxDepth = 32;
-
-// Fields finds the members of a JSON line under any of the accepted spellings of their names.
-class Fields {
- public:
-  explicit Fields(const Json& line) {
-    constexpr int kExactRank = 10;
-    for (const auto& [name, value] : line.get_ref<const Json::object_t&>()) {
-      if (value.is_null()) continue;
-      members_.push_back({keystore::fold(name), kExactRank, &value});
-      if (const std::optional<keystore::Spelling> spelling = keystore::recognize(name)) {
-        const auto field = static_cast<std::size_t>(spelling->field);
-        members_.push_back({keystore::fold(keystore::kFieldNames[field]), spelling->rank, &value});
-      }
-    }
-    std::ranges::sort(members_, std::greater(), &Member::rank);
-  }
-
-  // Returns null if the field is absent or null.
-  [[nodiscard]] const Json* find(std::string_view field) const {
-    const std::string folded = keystore::fold(field);
-    const auto best = std::ranges::find(members_, folded, &Member::field);
-    if (best == members_.end()) return nullptr;
-    const auto contradicts = [&](const Member& other) {
-      return other.field == folded && other.rank == best->rank && *other.value != *best->value;
-    };
-    if (std::any_of(best + 1, members_.end(), contradicts)) {
-      throw Error(Fault::invalid, "two fields give different values for {}", field);
-    }
-    return best->value;
-  }
-
-  [[nodiscard]] std::string text(std::string_view field) const {
-    const Json* value = find(field);
-    if (value == nullptr) return {};
-    if (!value->is_string()) throw Error(Fault::invalid, "{} is not a string", field);
-    return *value;
-  }
-
-  [[nodiscard]] std::string bytes(std::string_view field) const {
-    const std::optional<Bytes> bytes = from_hex(text(field));
-    if (!bytes) throw Error(Fault::invalid, "{} is not whole bytes of hex", field);
-    return std::string(as_text(*bytes));
-  }
-
- private:
-  struct Member {
-    std::string field;  // normalised by keystore::fold
-    int rank;
-    const Json* value;
-  };
-  std::vector<Member> members_;  // the best spellings first
-};
 
 v1::CounterOrder parse_counter_order(const std::string& text) {
   if (text.empty()) return v1::COUNTER_ORDER_UNSPECIFIED;
@@ -82,22 +26,8 @@ void replace_data(Json& line, const std::string& hex) {
 
 }  // namespace
 
-Json parse_raw_line(std::string_view text) {
-  bool is_too_deep = false;
-  const auto watch_depth = [&](int depth, Json::parse_event_t event, const Json&) {
-    using enum Json::parse_event_t;
-    if ((event == object_start || event == array_start) && depth >= kMaxDepth) is_too_deep = true;
-    return !is_too_deep;
-  };
-  Json line = Json::parse(text, watch_depth, false);
-  if (is_too_deep || !line.is_object()) {
-    throw Error(Fault::invalid, "the line is not a JSON object, nested at most {} deep", kMaxDepth);
-  }
-  return line;
-}
-
 v1::Item to_item(const Json& line) {
-  const Fields fields(line);
+  const LineFields fields(line);
   v1::Item item;
   item.set_device_id(keystore::parse_device_id(fields.text("device_id")));
   const std::string mode = keystore::fold(fields.text("mode"));

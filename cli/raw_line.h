@@ -6,9 +6,6 @@
 
 namespace slicegate::cli {
 
-// Parses an input line. Throws Error unless it is a JSON object within the limit on nesting.
-Json parse_raw_line(std::string_view text);
-
 // Converts a line to an item, matching field names as a key file's headers are matched. Throws
 // Error if a field is missing or invalid.
 v1::Item to_item(const Json& line);

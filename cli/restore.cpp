@@ -15,7 +15,7 @@ struct RestoreArguments {
   SettingArguments settings;
   std::string backup, floors;
   keystore::KeyFileOptions floors_file{.purpose = keystore::Purpose::floors};
-  bool replace = false, json = false;
+  bool replace = false, drops_downlinks = false, json = false;
 };
 
 std::string describe(keystore::DeviceId id) { return to_hex(id); }
@@ -67,6 +67,7 @@ void print_report_json(const daemon::RestoreReport& report) {
   print_json({{"taken_at", format_time(report.taken_at)},
               {"devices", report.devices},
               {"messages", report.messages},
+              {"downlinks", report.downlinks},
               {"floors_raised", report.floors.raised},
               {"floors_of_unknown_devices", unknown_devices},
               {"floors_of_unknown_versions", versions_json(report.floors.unknown_versions)},
@@ -75,7 +76,7 @@ void print_report_json(const daemon::RestoreReport& report) {
               {"undone", undone}});
 }
 
-void print_report(const daemon::RestoreReport& report) {
+void print_report(const daemon::RestoreReport& report, bool has_dropped_downlinks) {
   fmt::print("Restored {} and {}, as of {} ({}).\n", count_of(report.devices, "device"),
              count_of(report.messages, "message"), format_time(report.taken_at),
              age_text(to_micros(report.taken_at)));
@@ -89,6 +90,16 @@ void print_report(const daemon::RestoreReport& report) {
       "  work again, and keys added since then are missing. Do those changes again.\n"
       "- Cursors. Those that apps hold are refused. Named consumers resume where they were then.\n",
       count_of(report.floors.raised, "device"));
+  fmt::print(
+      "- Rotations over the air. A device that took a new key since then is locked out until you "
+      "run\n"
+      "  `device rotate --over-the-air` for it again, which makes the same key, or give it the "
+      "same.\n"
+      "- Downlinks. The backup has {} open. {}\n",
+      report.downlinks,
+      has_dropped_downlinks ? "They have been cancelled."
+                            : "One that was delivered since then may be sent again;\n  "
+                              "--drop-downlinks cancels them all.");
   if (!report.undone) return;
   fmt::print("The old audit log has {} since then.\n", count_of(report.undone->size(), "change"));
   for (const keystore::AuditEntry& entry : *report.undone) {
@@ -100,7 +111,8 @@ void print_report(const daemon::RestoreReport& report) {
 void restore(const RestoreArguments& arguments) {
   const ServeOptions where = options_from(arguments.settings.resolve());
   daemon::RestoreOptions options{arguments.backup, where.data,
-                                 daemon::read_given_sealing_key(where), arguments.replace};
+                                 daemon::read_given_sealing_key(where), arguments.replace,
+                                 arguments.drops_downlinks};
   if (!arguments.floors.empty())
     options.floors = client::load_key_file(arguments.floors, arguments.floors_file);
   if (where.cluster.is_on()) daemon::require_no_cluster(where.cluster);
@@ -112,7 +124,8 @@ void restore(const RestoreArguments& arguments) {
     if (!arguments.json) fmt::print("Made the cluster {}.\n", where.cluster.name);
   }
   warn_about_floors(report.floors);
-  (arguments.json ? print_report_json : print_report)(report);
+  if (arguments.json) return print_report_json(report);
+  print_report(report, arguments.drops_downlinks);
 }
 
 }  // namespace
@@ -129,6 +142,8 @@ void add_restore(Command& program) {
               "`tail` or `device list`",
               arguments->floors)
       .flag("--replace", "Set aside the data that DIR holds", arguments->replace)
+      .flag("--drop-downlinks", "Cancel the backup's open downlinks, so that none is sent twice",
+            arguments->drops_downlinks)
       .flag("--json", "Report as JSON", arguments->json);
   add_columns_option(command, arguments->floors_file);
   command.action([=] { restore(*arguments); });

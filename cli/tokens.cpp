@@ -78,16 +78,16 @@ void add_create(Command command, CommonOptions& common) {
   const auto request = std::make_shared<v1::CreateTokenRequest>();
   const auto add_roles = [=](const std::string& text) {
     for (const auto role : std::views::split(text, ',')) {
-      const std::size_t index =
-          parse_choice({role.begin(), role.end()}, {"ingest", "read", "crypt", "admin", "view"});
+      const std::size_t index = parse_choice({role.begin(), role.end()},
+                                             {"ingest", "read", "crypt", "admin", "view", "send"});
       request->add_roles(static_cast<v1::Role>(v1::ROLE_INGEST + index));
     }
   };
   command
       .option("name", "", "What the audit log calls its holder", *request->mutable_name(),
               kRequired)
-      .option("--role", "ROLE", "ingest, read, crypt, view or admin; may be repeated", add_roles,
-              Command::Times::any)
+      .option("--role", "ROLE", "ingest, read, crypt, send, view or admin; may be repeated",
+              add_roles, Command::Times::any)
       .option(
           "--group", "NAME", "Limit it to this group; may be repeated",
           [=](const std::string& text) { request->add_groups(parse_group(text)); },

@@ -29,7 +29,7 @@ void derive_for_eax(Executor& executor, Cipher cipher, Derivations derivations) 
   labels.reserve(halves * derivations.size());
   macs.reserve(halves * derivations.size());
   setups.reserve(derivations.size());
-  for (const auto& [root, label, result] : derivations) {
+  for (const auto& [root, label, result, head_mask] : derivations) {
     // The root key's schedule is kept where the derived key's will go.
     expand_key(cipher, *root, result->round_keys);
     for (std::size_t half = 1; half <= halves; ++half) {
@@ -40,14 +40,15 @@ void derive_for_eax(Executor& executor, Cipher cipher, Derivations derivations) 
   cmac(executor, cipher, macs);
 
   auto mac = macs.begin();
-  for (const auto& [root, label, result] : derivations) {
+  for (auto nonce = labels.begin(); const auto& [root, label, result, head_mask] : derivations) {
     result->key = {};
     for (std::size_t at = 0; at < size; at += kBlockBytes) {
       xor_partial(&result->key.bytes[at], size - at, mac++->tag);
     }
     expand_key(cipher, result->key, result->round_keys);
     // A label has a nonce's size and starts with its head, which is all that EAX reads here.
-    setups.push_back({{&result->key, &result->round_keys}, label, {}, &result->context});
+    write_word(nonce->data(), read_word(label.data()) ^ head_mask);
+    setups.push_back({{&result->key, &result->round_keys}, *nonce++, {}, &result->context});
   }
   wipe(macs.data(), macs.size() * sizeof(MacJob));
   eax_prepare(executor, cipher, setups);
@@ -55,7 +56,8 @@ void derive_for_eax(Executor& executor, Cipher cipher, Derivations derivations) 
 
 void store_key(const AeadDerivation& derivation, Block128 key) {
   write_word(derivation.result->key.bytes.data(), key);
-  derivation.result->context = {.nonce_state = read_word(derivation.label.data())};
+  derivation.result->context = {.nonce_state =
+                                    read_word(derivation.label.data()) ^ derivation.head_mask};
 }
 
 // The key is the label's CMAC.

@@ -30,6 +30,7 @@ struct AeadDerivation {
   // of a long key with a 2 there.
   std::array<std::uint8_t, 16> label;
   AeadKey* result;
+  Block head_mask = 0;  // XORed into the nonce's head, but not into the label
 };
 
 void aead_derive(Executor& executor, Cipher cipher, std::span<const AeadDerivation> derivations);

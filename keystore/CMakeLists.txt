@@ -8,6 +8,8 @@ target_link_libraries(slicegate_key_file PUBLIC slicegate_crypto slicegate_syste
                       PRIVATE ${CSV_LIBRARY} nlohmann_json::nlohmann_json PkgConfig::expat PkgConfig::zip)
 
 slicegate_library(slicegate_keystore audit_log.cpp change_log.cpp database.cpp device_store.cpp
+                  downlink.cpp downlink_index.cpp downlink_rows.cpp downlink_store.cpp
+                  downlink_upkeep.cpp
                   floors.cpp grace_periods.cpp group_store.cpp import_plan.cpp import_rules.cpp
                   importer.cpp key_hierarchy.cpp key_table.cpp keystore.cpp keystore_file.cpp
                   loading.cpp patch.cpp presealer.cpp rows.cpp scope.cpp staging.cpp token_store.cpp)

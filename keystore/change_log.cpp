@@ -28,6 +28,7 @@ void ChangeLog::notify(const ChangeScope& scope) const {
     piece.devices = rest.first(std::min(rest.size(), kDevicesPerNotification));
     rest = rest.subspan(piece.devices.size());
     for (const Listener& listener : listeners_) listener(piece);
+    piece.downlinks = {};
   } while (!rest.empty());
 }
 

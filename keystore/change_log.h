@@ -17,7 +17,8 @@ struct ChangeScope {
   // Adds the stored keys of some of the devices, or returns false if they must be read after all.
   using ListKeys = std::function<bool(Database&, std::span<const DeviceId>, KeyEntries&)>;
 
-  std::span<const DeviceId> devices;  // sorted
+  std::span<const DeviceId> devices;      // sorted
+  std::span<const DeviceId> downlinks{};  // the devices whose downlinks may have changed
   bool all_devices = false;
   bool tokens = false;
   bool groups = false;

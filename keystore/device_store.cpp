@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "crypto/bytes.h"
+#include "keystore/downlink_rows.h"
 #include "util/error.h"
 
 namespace slicegate::keystore {
@@ -17,6 +18,12 @@ namespace {
 void read_in_scope(Rows& rows, DeviceId id, const Scope& scope, History& history) {
   rows.read(id, history);
   if (history.is_outside(scope)) history.rows.clear();
+}
+
+bool has_pending_key(History& history, KeysInUse in_use) {
+  const Row& newest = *history.newest_live();
+  return newest.over_the_air &&
+         !std::ranges::binary_search(in_use, VersionId{newest.id, newest.version});
 }
 
 void update_labels(Row& row, const Labels& changes) {
@@ -47,6 +54,7 @@ void add_if_live(const Rows& rows, const Row& row, std::vector<Device>& devices)
   if (row.first_counter > 0) version.floor = static_cast<std::uint32_t>(row.first_counter - 1);
   version.created_at = from_micros(row.created_at);
   if (row.retires_at) version.retires_at = from_micros(*row.retires_at);
+  version.over_the_air = row.over_the_air;
   devices.back().name = row.name;
   devices.back().group = row.group;
   devices.back().labels = decode_labels(row.labels);
@@ -85,6 +93,7 @@ std::size_t DeviceStore::edit(std::span<const DeviceId> ids, const Actor& actor,
     changed.clear();
     Rows rows(database, file_.keys());
     Staging staging(database);
+    DownlinkRows downlinks(database, file_.clock()());
     History before, after;
     std::set<GroupNumber> groups;
     for (const DeviceId id : sorted) {
@@ -93,12 +102,15 @@ std::size_t DeviceStore::edit(std::span<const DeviceId> ids, const Actor& actor,
       if (after.rows == before.rows) continue;
       changed.push_back(id);
       groups.insert({before.group(), after.group()});
+      if (downlinks.open() > 0 && (after.live_count() == 0 || after.group() != before.group()))
+        downlinks.cancel(id);
       staging.prepare_edit(id);
       for (std::size_t i = 0; i < after.rows.size(); ++i) {
         if (after.rows[i] != before.rows[i]) rows.write(after.rows[i]);
       }
     }
     if (changed.empty()) return false;
+    downlinks.finish();
     if (action.empty()) return true;
     audit_.append(database, actor.name, action, describe_devices(changed),
                   Scope({groups.begin(), groups.end()}));
@@ -119,23 +131,33 @@ std::size_t DeviceStore::set_disabled(std::span<const DeviceId> ids, bool disabl
 }
 
 std::size_t DeviceStore::retire(std::span<const DeviceId> ids, std::optional<std::uint8_t> version,
-                                const Actor& actor) {
-  return edit(ids, actor, "retire", Urgency::urgent, [&](DeviceId id, History& history) {
-    if (history.live_count() == 0) refuse_unknown(id);
-    Row* row = version ? history.find(*version) : history.oldest_live();
-    if (row == nullptr) {
-      throw Error(Fault::not_found, "device {} has no key version {}; nothing was changed",
-                  to_hex(id), *version);
-    }
-    if (!row->is_live()) return;
-    if (history.live_count() > 1) return history.retire(*row);
-    if (version || history.rows.size() == 1) {
-      throw Error(Fault::conflict,
-                  "key version {} is the only one of device {}; rotate first, or disable or delete "
-                  "the device; nothing was changed",
-                  row->version, to_hex(id));
-    }
-  });
+                                const Actor& actor, std::optional<KeysInUse> in_use) {
+  return edit(
+      ids, actor, in_use ? "retire" : "retire by force", Urgency::urgent,
+      [&](DeviceId id, History& history) {
+        if (history.live_count() == 0) refuse_unknown(id);
+        Row* row = version ? history.find(*version) : history.oldest_live();
+        if (row == nullptr) {
+          throw Error(Fault::not_found, "device {} has no key version {}; nothing was changed",
+                      to_hex(id), *version);
+        }
+        if (!row->is_live()) return;
+        if (in_use && has_pending_key(history, *in_use)) {
+          throw Error(Fault::conflict,
+                      "device {} has a key pending over the air, and may hold either version; wait "
+                      "until it "
+                      "uses the new one, or add --force; nothing was changed",
+                      to_hex(id));
+        }
+        if (history.live_count() > 1) return history.retire(*row);
+        if (version || history.rows.size() == 1) {
+          throw Error(
+              Fault::conflict,
+              "key version {} is the only one of device {}; rotate first, or disable or delete "
+              "the device; nothing was changed",
+              row->version, to_hex(id));
+        }
+      });
 }
 
 std::size_t DeviceStore::remove(std::span<const DeviceId> ids, const Actor& actor) {
@@ -152,13 +174,19 @@ std::size_t DeviceStore::remove(std::span<const DeviceId> ids, const Actor& acto
 }
 
 std::size_t DeviceStore::update(std::span<const DeviceId> ids, const DeviceUpdate& changes,
-                                const Actor& actor) {
+                                const Actor& actor, KeysInUse in_use) {
   if (changes.name) validate_name(*changes.name);
   for (const auto& [key, value] : changes.labels) validate_label(key, value);
   const GroupNumber group = changes.group ? groups_.obtain_one(*changes.group, actor) : 0;
   const std::string action = changes.group ? "move to " + *changes.group : "set";
   return edit(ids, actor, action, Urgency::ordinary, [&](DeviceId id, History& history) {
     if (history.live_count() == 0) refuse_unknown(id);
+    if (changes.group && group != history.group() && has_pending_key(history, in_use)) {
+      throw Error(Fault::conflict,
+                  "device {} has a key pending over the air; move it once it uses that key; "
+                  "nothing was changed",
+                  to_hex(id));
+    }
     for (Row& row : history.rows) {
       if (!row.is_live()) continue;
       if (changes.name) row.name = *changes.name;
@@ -166,6 +194,37 @@ std::size_t DeviceStore::update(std::span<const DeviceId> ids, const DeviceUpdat
       update_labels(row, changes.labels);
     }
   });
+}
+
+std::optional<DeviceId> DeviceStore::scan_versions(
+    DeviceId first, const Scope& scope, const std::function<void(DeviceId, std::size_t)>& visit) {
+  constexpr std::size_t kDevicesPerScan = 10'000;
+  auto reader = file_.read();
+  std::map<DeviceId, std::size_t> versions;
+  const auto count = [&](const Row& row) {
+    if (row.is_live()) ++versions[row.id];
+  };
+  const std::optional<DeviceId> next =
+      Rows(reader.database(), file_.keys())
+          .scan(first, kDevicesPerScan, count,
+                [&](DeviceId, GroupNumber group) { return scope.includes(group); });
+  for (const auto& [id, live] : versions) visit(id, live);
+  return next;
+}
+
+std::vector<LiveKey> DeviceStore::live_keys(std::span<const DeviceId> ids, const Scope& scope) {
+  auto reader = file_.read();
+  Rows rows(reader.database(), file_.keys());
+  History history;
+  std::vector<LiveKey> keys;
+  for (const DeviceId id : ids) {
+    read_in_scope(rows, id, scope, history);
+    for (const Row& row : history.rows) {
+      if (row.is_live())
+        keys.push_back({{id, row.version}, &row == history.newest_live(), row.over_the_air});
+    }
+  }
+  return keys;
 }
 
 std::vector<DeviceId> DeviceStore::find_unknown(std::span<const DeviceId> ids, const Scope& scope) {

@@ -23,6 +23,7 @@ struct Version {
   std::optional<std::uint32_t> floor;
   Time created_at;
   std::optional<Time> retires_at;
+  bool over_the_air;
 };
 
 struct Device {
@@ -34,6 +35,13 @@ struct Device {
   GroupNumber group;
   Labels labels;
 };
+
+struct LiveKey : VersionId {
+  bool is_newest, over_the_air;
+};
+
+// The keys that were sent over the air and are in use, sorted. Any other such key is pending.
+using KeysInUse = std::span<const VersionId>;
 
 // What is not set stays as it is.
 struct DeviceUpdate {
@@ -68,13 +76,15 @@ class DeviceStore {
   DeviceStore(KeystoreFile& file, ChangeLog& changes, const AuditLog& audit, GroupStore& groups)
       : file_(file), changes_(changes), audit_(audit), groups_(groups) {}
 
-  // These return how many devices changed, and throw Error if one does not exist.
+  // These return how many devices changed, and throw Error if one does not exist. Retiring and
+  // moving are refused while a key is pending, except that retiring without `in_use` is forced.
+  // Deleting and moving cancel the device's downlinks.
   std::size_t set_disabled(std::span<const DeviceId> ids, bool disabled, const Actor& actor);
   std::size_t retire(std::span<const DeviceId> ids, std::optional<std::uint8_t> version,
-                     const Actor& actor);
+                     const Actor& actor, std::optional<KeysInUse> in_use = KeysInUse());
   std::size_t remove(std::span<const DeviceId> ids, const Actor& actor);
-  std::size_t update(std::span<const DeviceId> ids, const DeviceUpdate& changes,
-                     const Actor& actor);
+  std::size_t update(std::span<const DeviceId> ids, const DeviceUpdate& changes, const Actor& actor,
+                     KeysInUse in_use = {});
   // Returns how many devices changed. With an empty `action`, there is no audit entry.
   std::size_t edit(std::span<const DeviceId> ids, const Actor& actor, std::string_view action,
                    Urgency urgency, const Edit& edit_one);
@@ -82,6 +92,12 @@ class DeviceStore {
   // Returns up to `limit` devices in order, from that id on.
   std::vector<Device> list(DeviceId first, std::size_t limit, const Scope& scope);
   std::optional<Device> get(DeviceId id, const Scope& scope);
+  // Calls visit(id, live versions) for some devices from that id on. Returns the id to go on from,
+  // or nothing at the end.
+  std::optional<DeviceId> scan_versions(DeviceId first, const Scope& scope,
+                                        const std::function<void(DeviceId, std::size_t)>& visit);
+  // Returns the live keys of the devices, in the order of the ids.
+  std::vector<LiveKey> live_keys(std::span<const DeviceId> ids, const Scope& scope);
   // Returns the ids that no device has.
   std::vector<DeviceId> find_unknown(std::span<const DeviceId> ids, const Scope& scope);
   // For each framed device that retire() would change, returns the version that would remain.

@@ -8,7 +8,7 @@ namespace slicegate::keystore {
 namespace {
 
 // In the order of ImportWarning.
-constexpr std::array<std::string_view, 7> kWarningTexts{
+constexpr std::array<std::string_view, 8> kWarningTexts{
     "the key is all zeros, which usually means that it was never set",
     "another device has the same key, so whoever opens one device can speak for both",
     "a 64-bit key is within reach of a search; choose a longer one for new devices",
@@ -16,7 +16,8 @@ constexpr std::array<std::string_view, 7> kWarningTexts{
     "this key version has been retired, and stays so",
     "the device is raw, so Encrypt and Decrypt use the new version from now on; give the old "
     "key_version with data that is still under that",
-    "--grace does nothing for a raw device; its old version stays until `device retire`"};
+    "--grace does nothing for a raw device; its old version stays until `device retire`",
+    "the device has been rotated over the air already; to rotate it again, retire its old version"};
 
 }  // namespace
 

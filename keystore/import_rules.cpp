@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "util/error.h"
+#include "util/packing.h"
 
 namespace slicegate::keystore {
 
@@ -10,6 +11,21 @@ constexpr std::size_t kMaxLiveVersions = 2;
 constexpr std::size_t kShortKeyBytes = 8;
 // Stands for any group that a dry run has not created.
 constexpr GroupNumber kNewGroup = GroupStore::kMaxGroups;
+
+namespace {
+
+// It depends only on what a backup holds, so a rotation that is repeated after a restore gives the
+// key that the device already has.
+crypto::Key make_next_key(const KeyHierarchy& keys, const Row& current, const crypto::Key& root,
+                          std::uint8_t version) {
+  std::array<std::uint8_t, sizeof current.id + sizeof root.bytes + 1> input{};
+  *copy_bytes(root.bytes, copy_bytes(id_bytes(current.id), input.data())) = version;
+  const SecretKey derived = keys.rotated_keys.derive_from(input);
+  crypto::wipe(input.data(), input.size());
+  return crypto::make_key(current.cipher, derived.bytes().first(crypto::key_bytes(current.cipher)));
+}
+
+}  // namespace
 
 const ImportRules::Decision& ImportRules::decide(const NewKey& key, const PresealedKey* presealed) {
   decision_ = {};
@@ -68,6 +84,19 @@ std::string ImportRules::choose_group(const NewKey& key, Row& row) {
   return {};
 }
 
+std::string ImportRules::check_over_the_air(const NewKey& key, const Row& row,
+                                            const Row& current) const {
+  if (current.usage == Usage::raw) return "it is raw, and takes no key over the air";
+  if (current.disabled) return "it is disabled, and takes no key over the air";
+  if (row.cipher != current.cipher) {
+    return fmt::format("its cipher is {}, which cannot change over the air",
+                       crypto::name(current.cipher));
+  }
+  if (key.last_counter)
+    return "counters start at 0 after a rotation over the air, so it takes no last_counter";
+  return {};
+}
+
 // Fills in the row, taking what the key leaves out from the current version.
 std::string ImportRules::describe_rotation(const NewKey& key, Row& row, crypto::Key& root) {
   const Row* current = history_.newest_live();
@@ -81,6 +110,18 @@ std::string ImportRules::describe_rotation(const NewKey& key, Row& row, crypto::
   if (std::string problem = block_order_problem(row.block_order, row.cipher, row.usage);
       !problem.empty()) {
     return problem;
+  }
+  row.over_the_air = options_.over_the_air;
+  if (options_.over_the_air) {
+    if (std::string cause = check_over_the_air(key, row, *current); !cause.empty()) return cause;
+  }
+  // Repeating the command must not rotate twice.
+  if (options_.over_the_air && current->over_the_air && key.key_bytes == 0 &&
+      key.version.value_or(current->version) == current->version) {
+    decision_.outcome.warn(ImportWarning::still_rotating);
+    row.version = current->version;
+    row.fingerprint = current->fingerprint;
+    return {};
   }
   if (key.key_bytes == 0) {
     const bool changes_nothing = row.usage == Usage::raw && row.block_order == current->block_order;
@@ -105,6 +146,10 @@ std::string ImportRules::describe_rotation(const NewKey& key, Row& row, crypto::
     return "it has used key version 255, and there is no rotation past that";
   } else {
     row.version = history_.rows.back().version + 1;
+  }
+  if (options_.over_the_air && key.key_bytes == 0) {
+    root = make_next_key(rows_.keys(), *current, root, row.version);
+    row.fingerprint = fingerprint_of(rows_.keys(), root);
   }
   return {};
 }
@@ -172,6 +217,13 @@ std::string ImportRules::revisit(const NewKey& key, const Row& wanted, Row& stor
     row.labels = wanted.labels;
     if (std::string cause = make_live(row, root); !cause.empty()) return cause;
     decision_.outcome.warn(ImportWarning::revived);
+  }
+  // A version that was added for a site visit may be sent over the air after all.
+  if (wanted.over_the_air && history_.live_count() > 1 && &stored == history_.newest_live() &&
+      !stored.over_the_air) {
+    if (row.first_counter > 0)
+      return "its new version has a floor, and counters start at 0 over the air";
+    row.over_the_air = true;
   }
   if (row != stored) {
     decision_.outcome.kind = stored.is_live() ? RowOutcome::Kind::updated : RowOutcome::Kind::added;

@@ -15,6 +15,7 @@ enum class ImportWarning : std::uint8_t {
   stays_retired,
   raw_switch,
   raw_grace,
+  still_rotating,
 };
 
 // What an import does with one of its rows. It is small, since one is kept for every row.
@@ -60,6 +61,7 @@ class ImportRules {
  private:
   // Each of these returns why the key conflicts, or an empty string.
   std::string choose_group(const NewKey& key, Row& row);
+  std::string check_over_the_air(const NewKey& key, const Row& row, const Row& current) const;
   std::string describe_rotation(const NewKey& key, Row& row, crypto::Key& root);
   std::string add_version(const NewKey& key, Row row, const crypto::Key& root);
   std::string revisit(const NewKey& key, const Row& wanted, Row& stored, const crypto::Key& root);

@@ -30,6 +30,11 @@ GroupNames groups_named_in(std::span<const NewKey> keys) {
   return names;
 }
 
+std::string_view action_of(const ImportOptions& options) {
+  if (options.over_the_air) return "rotate over the air";
+  return options.rotate ? "rotate" : "import";
+}
+
 }  // namespace
 
 struct Importer::Job {
@@ -204,8 +209,8 @@ void Importer::clean_up() {
 bool Importer::audit(Database& database, const Job& job) const {
   const std::vector<DeviceId> changed = job.plan.devices(true);
   if (changed.empty()) return false;
-  audit_.append(database, job.actor.name, job.options.rotate ? "rotate" : "import",
-                describe_devices(changed), job.plan.changed_groups());
+  audit_.append(database, job.actor.name, action_of(job.options), describe_devices(changed),
+                job.plan.changed_groups());
   return true;
 }
 

@@ -18,6 +18,9 @@ struct KeyHierarchy {
   SecretKey rows = data.derive(KeyPurpose::keystore_rows);
   SecretKey fingerprints = data.derive(KeyPurpose::key_fingerprints);
   SecretKey checksums = data.derive(KeyPurpose::row_checksums);
+  SecretKey downlinks = data.derive(KeyPurpose::downlinks);
+  SecretKey downlink_hashes = data.derive(KeyPurpose::downlink_hashes);
+  SecretKey rotated_keys = data.derive(KeyPurpose::rotated_keys);
   SecretKey journal = data.derive(KeyPurpose::journal);
   SecretKey cluster = data.derive(KeyPurpose::cluster);  // seals all that goes through NATS
 };

@@ -113,6 +113,7 @@ void KeyTable::apply(const KeyEntry& entry) {
   }
   check_invariant(entry.first_counter >= cold.first_counter, "a floor is never lowered");
   hot.group = entry.group;
+  hot.over_the_air = entry.over_the_air;
   hot.disabled = entry.disabled;
   hot.starts_grace = entry.starts_grace;
   if (entry.first_counter != cold.first_counter) hot.near_floor = true;

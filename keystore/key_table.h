@@ -38,6 +38,7 @@ struct alignas(64) HotKey {
   bool near_floor : 1;         // some counters of `segment` are below the floor
   bool starts_grace : 1;       // its first accepted frame starts the older version's grace period
   bool has_other_version : 1;  // the device has, or has had, a second live key
+  bool over_the_air : 1;       // see Row
 };
 static_assert(sizeof(HotKey) == 64);
 
@@ -59,6 +60,7 @@ struct KeyEntry {
   bool disabled, starts_grace;
   crypto::BlockOrder block_order;
   GroupNumber group;
+  bool over_the_air;
 };
 
 // A list that wipes its root keys when it is destroyed.

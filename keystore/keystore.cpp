@@ -10,6 +10,7 @@ void Keystore::maintain() {
   grace.retire_expired();
   importer.clean_up();
   grace.start_noted();
+  downlinks.maintain();
   tokens.store_last_uses_if_due();
 }
 

@@ -1,6 +1,7 @@
 // The stores that share the keystore's file. Start reading here, and then at change_log.h.
 #pragma once
 
+#include "keystore/downlink_store.h"
 #include "keystore/grace_periods.h"
 #include "keystore/importer.h"
 #include "keystore/token_store.h"
@@ -12,8 +13,8 @@ struct Keystore {
   Keystore(KeystoreFile& keystore_file, ChangeLog& change_log)
       : file(keystore_file), changes(change_log) {}
 
-  // Starts and ends grace periods, cleans up after imports, and stores when tokens were used. Call
-  // it every second or so.
+  // Starts and ends grace periods, cleans up after imports, expires downlinks, and stores when
+  // tokens were used. Call it every second or so.
   void maintain();
   // Stores what `maintain` has not yet stored, before the daemon stops. It only logs a failure.
   void flush();
@@ -26,6 +27,7 @@ struct Keystore {
   TokenStore tokens{file, changes, audit, groups};
   DeviceStore devices{file, changes, audit, groups};
   Importer importer{file, changes, audit, groups};
+  DownlinkStore downlinks{file, changes, audit};
   GracePeriods grace{file, devices};
 };
 

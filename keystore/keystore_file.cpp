@@ -43,13 +43,14 @@ constexpr const char* kFirstSchema = R"(
     actor TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL);
 )";
 
-// Version 2 adds the block order, groups, labels, and what large imports need, which staging.h
-// explains. A `scope` is encoded by keystore::Scope.
+// Version 2 adds the block order, groups, labels, downlinks, and what large imports need, which
+// staging.h explains. A `scope` is encoded by keystore::Scope.
 constexpr const char* kSecondSchema = R"(
   ALTER TABLE keys ADD COLUMN import_number INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE keys ADD COLUMN reversed_blocks INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE keys ADD COLUMN group_number INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE keys ADD COLUMN labels BLOB;
+  ALTER TABLE keys ADD COLUMN over_the_air INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE tokens ADD COLUMN scope BLOB;
   ALTER TABLE tokens ADD COLUMN expires_at INTEGER;
   ALTER TABLE tokens ADD COLUMN last_used_at INTEGER;
@@ -61,12 +62,37 @@ constexpr const char* kSecondSchema = R"(
   CREATE TABLE replaced_keys (
     device_id, version, cipher, usage, state, disabled, sealed_key, fingerprint, first_counter,
     name, created_at, grace, retires_at, checksum, import_number, reversed_blocks, group_number,
-    labels, PRIMARY KEY (device_id, version)) WITHOUT ROWID;
+    labels, over_the_air, PRIMARY KEY (device_id, version)) WITHOUT ROWID;
   CREATE TABLE edited_devices (device_id BLOB PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE last_import (
     only_row INTEGER PRIMARY KEY, number INTEGER NOT NULL, phase INTEGER NOT NULL,
     position INTEGER NOT NULL);
   INSERT INTO last_import VALUES (1, 0, 0, 0);
+  CREATE TABLE downlinks (
+    device_id BLOB NOT NULL,
+    number INTEGER NOT NULL,         -- of the event that queued it
+    id INTEGER NOT NULL,
+    state INTEGER NOT NULL,          -- a DownlinkState
+    may_have_reached INTEGER NOT NULL,
+    group_number INTEGER NOT NULL,
+    data_bytes INTEGER NOT NULL,
+    sealed_data BLOB,                -- only until it ends
+    data_hash INTEGER NOT NULL,
+    idempotency_key TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    changed_at INTEGER NOT NULL,
+    last_event INTEGER NOT NULL,
+    PRIMARY KEY (device_id, number)) WITHOUT ROWID;
+  CREATE INDEX downlinks_by_age ON downlinks (number);
+  CREATE INDEX downlinks_expiring ON downlinks (expires_at) WHERE state < 2;
+  CREATE TABLE downlink_events (
+    number INTEGER PRIMARY KEY, device_id BLOB NOT NULL, id INTEGER NOT NULL,
+    state INTEGER NOT NULL, may_have_reached INTEGER NOT NULL, group_number INTEGER NOT NULL,
+    idempotency_key TEXT NOT NULL, at INTEGER NOT NULL);
+  CREATE TABLE downlink_totals (
+    only_row INTEGER PRIMARY KEY, open INTEGER NOT NULL, last_event INTEGER NOT NULL);
+  INSERT INTO downlink_totals VALUES (1, 0, 0);
   PRAGMA user_version = 2;
 )";
 

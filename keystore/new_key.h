@@ -18,6 +18,8 @@ using DeviceId = std::uint64_t;
 struct VersionId {
   DeviceId device;
   std::uint8_t version;
+
+  auto operator<=>(const VersionId&) const = default;
 };
 
 enum class Usage : std::uint8_t { framed, raw };

@@ -33,6 +33,14 @@ int take_from(void* bytes, void* data, int* size) noexcept {
   return SQLITE_OK;
 }
 
+// Returns the id in the first column of a changed row.
+DeviceId device_of(sqlite3_changeset_iter* change, int operation) {
+  sqlite3_value* id = nullptr;
+  (operation == SQLITE_INSERT ? sqlite3changeset_new : sqlite3changeset_old)(change, 0, &id);
+  return crypto::big_endian(
+      crypto::read_word(static_cast<const std::uint8_t*>(sqlite3_value_blob(id))));
+}
+
 // A patch has its rows in no order, so with SQLite's usual cache of 2 MB each would read and write
 // a page.
 class LargeCache {
@@ -79,7 +87,8 @@ void Patch::apply(Database& database) const {
 }
 
 Patch::Devices Patch::devices(Database& database, const LastImport& before) const {
-  Devices devices{.edited = key_changes(before.hidden_number()).devices};
+  KeyChanges changes = key_changes(before.hidden_number());
+  Devices devices{.edited = std::move(changes.devices), .downlinks = std::move(changes.downlinks)};
   if (before.phase == ImportPhase::staging &&
       LastImport::read(database).phase == ImportPhase::committed) {
     Staging staging(database);
@@ -89,6 +98,7 @@ Patch::Devices Patch::devices(Database& database, const LastImport& before) cons
     devices.edited.insert(devices.edited.end(), replaced.begin(), replaced.end());
   }
   sort_and_deduplicate(devices.edited);
+  sort_and_deduplicate(devices.downlinks);
   return devices;
 }
 
@@ -103,16 +113,16 @@ Patch::KeyChanges Patch::key_changes(std::int64_t hidden_import) const {
     const char* table = nullptr;
     int columns = 0, operation = 0;
     sqlite3changeset_op(change, &table, &columns, &operation, nullptr);
+    if (std::string_view(table) == "downlinks")
+      changes.downlinks.push_back(device_of(change, operation));
     if (std::string_view(table) != "keys") continue;
     if (operation == SQLITE_INSERT) ++changes.added_rows;
     if (operation == SQLITE_DELETE) --changes.added_rows;
-    sqlite3_value *id = nullptr, *import_number = nullptr;
-    (operation == SQLITE_INSERT ? sqlite3changeset_new : sqlite3changeset_old)(change, 0, &id);
+    sqlite3_value* import_number = nullptr;
     // This leaves it null in a deletion, or in a patch from before there was such a column.
     sqlite3changeset_new(change, kImportNumberColumn, &import_number);
     if (import_number != nullptr && sqlite3_value_int64(import_number) == hidden_import) continue;
-    changes.devices.push_back(crypto::big_endian(
-        crypto::read_word(static_cast<const std::uint8_t*>(sqlite3_value_blob(id)))));
+    changes.devices.push_back(device_of(change, operation));
   }
   if (result == SQLITE_DONE) return changes;
   throw Error(Fault::unavailable, "cannot read a change of the keys: {}", sqlite3_errstr(result));

@@ -17,10 +17,11 @@ class Patch {
   // Applies the patch in the open transaction, to a copy that is as the original was before it.
   void apply(Database& database) const;
 
-  // The devices whose visible rows a patch may have changed. Both lists are sorted.
+  // The devices whose visible rows a patch may have changed. The lists are sorted.
   struct Devices {
     std::vector<DeviceId> edited;
-    std::vector<DeviceId> added;  // a large import has given them a key, and changed no other
+    std::vector<DeviceId> added;      // a large import has given them a key, and changed no other
+    std::vector<DeviceId> downlinks;  // whose downlinks it has changed
   };
   // The database must be as the patch has left it, and `before` as it was before the patch.
   [[nodiscard]] Devices devices(Database& database, const LastImport& before) const;
@@ -30,7 +31,8 @@ class Patch {
  private:
   struct KeyChanges {
     std::vector<DeviceId> devices;  // without those whose rows are only staged
-    std::int64_t added_rows = 0;    // negative if more were deleted
+    std::vector<DeviceId> downlinks;
+    std::int64_t added_rows = 0;  // negative if more were deleted
   };
   [[nodiscard]] KeyChanges key_changes(std::int64_t hidden_import) const;
 

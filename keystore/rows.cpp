@@ -8,7 +8,8 @@
 namespace slicegate::keystore {
 namespace {
 
-constexpr int kBlockOrderColumn = 15, kGroupColumn = 16, kLabelsColumn = 17, kColumns = 18;
+constexpr int kBlockOrderColumn = 15, kGroupColumn = 16, kLabelsColumn = 17, kOverTheAirColumn = 18,
+              kColumns = 19;
 constexpr std::array<std::string_view, 3> kStateNames{"live", "retired", "deleted"};
 
 // Returns what a sealed key is bound to: the id, version, usage (0 framed, 1 raw), and the cipher's
@@ -38,13 +39,16 @@ std::int64_t fingerprint_of(const KeyHierarchy& keys, const crypto::Key& key) {
 void Row::destroy(KeyState final_state) {
   state = final_state;
   sealed_key = {};
-  disabled = false;
+  disabled = over_the_air = false;
   grace = retires_at = std::nullopt;
 }
 
 void History::retire(Row& row) {
   row.destroy(KeyState::retired);
-  for (Row& other : rows) other.grace = other.retires_at = std::nullopt;
+  for (Row& other : rows) {
+    other.grace = other.retires_at = std::nullopt;
+    other.over_the_air = false;
+  }
 }
 
 Row* History::find(std::uint8_t version) {
@@ -77,8 +81,9 @@ Rows::Rows(Database& database, const KeyHierarchy& keys)
       hidden_import_(LastImport::read(database).hidden_number()),
       select_(database, "SELECT * FROM keys WHERE device_id >= ? ORDER BY device_id, version"),
       select_replaced_(database, "SELECT * FROM replaced_keys WHERE device_id = ? AND version = ?"),
-      replace_(database,
-               "REPLACE INTO keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+      replace_(
+          database,
+          "REPLACE INTO keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
       insert_(database, "INSERT OR FAIL INTO keys", kColumns) {}
 
 DeviceId Rows::read(DeviceId id, History& history) {
@@ -129,7 +134,8 @@ void Rows::encode(const Row& row, const IdBytes& id, std::int64_t import_number,
        row.is_live() ? ByteView(row.sealed_key) : ByteView(), row.fingerprint,
        static_cast<std::int64_t>(row.first_counter), std::string_view(row.name), row.created_at,
        row.grace, row.retires_at, checksum(row), import_number,
-       static_cast<std::int64_t>(row.block_order), std::int64_t{row.group}, as_bytes(row.labels));
+       static_cast<std::int64_t>(row.block_order), std::int64_t{row.group}, as_bytes(row.labels),
+       std::int64_t{row.over_the_air});
 }
 
 void Rows::write(const Row& row, std::int64_t import_number) {
@@ -183,6 +189,7 @@ void Rows::decode(const Statement& query, Row& row) const {
   row.first_counter = static_cast<std::uint64_t>(query.number(8));
   row.name = query.text(9);
   row.group = static_cast<GroupNumber>(query.number(kGroupColumn));
+  row.over_the_air = query.number(kOverTheAirColumn) != 0;
   row.labels = query.text(kLabelsColumn);
   row.created_at = query.number(10);
   row.grace = query.optional_number(11);
@@ -202,7 +209,8 @@ std::int64_t Rows::checksum(const Row& row) const {
     std::array<std::uint8_t, 32> binding;
     std::int64_t flags, fingerprint, first_counter, created_at, grace, retires_at, texts;
   } const fields{binding(row),
-                 std::int64_t{row.group} << 8 | static_cast<std::int64_t>(row.block_order) << 3 |
+                 std::int64_t{row.group} << 8 | std::int64_t{row.over_the_air} << 4 |
+                     static_cast<std::int64_t>(row.block_order) << 3 |
                      static_cast<std::int64_t>(row.state) << 1 | (row.disabled ? 1 : 0),
                  row.fingerprint,
                  static_cast<std::int64_t>(row.first_counter),

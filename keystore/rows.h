@@ -34,6 +34,8 @@ struct Row {
   crypto::BlockOrder block_order{};
   KeyState state{};
   bool disabled = false;
+  // The daemon sends this key to the device, until a frame has been accepted under it.
+  bool over_the_air = false;
   GroupNumber group = kDefaultGroup;
   SealedKey sealed_key{};
   std::int64_t fingerprint = 0;
@@ -47,7 +49,7 @@ struct Row {
   [[nodiscard]] bool is_live() const { return state == KeyState::live; }
   [[nodiscard]] KeyEntry entry(const crypto::Key& root = {}) const {
     return {root,  id,       first_counter,        version,     cipher, usage,
-            state, disabled, grace && !retires_at, block_order, group};
+            state, disabled, grace && !retires_at, block_order, group,  over_the_air};
   }
   // Removes the key, and leaves a record that its version has been used.
   void destroy(KeyState final_state);

@@ -23,9 +23,9 @@ inline constexpr int kImportNumberColumn = 14;  // in `keys`
 // Ids are stored as big-endian bytes, so that they sort as numbers.
 using IdBytes = std::array<std::uint8_t, sizeof(DeviceId)>;
 inline IdBytes id_bytes(DeviceId id) { return std::bit_cast<IdBytes>(crypto::big_endian(id)); }
-// Returns the id in the first column of the query's current row.
-inline DeviceId id_of(const Statement& query) {
-  const ByteView id = query.bytes(0);
+// Returns the id in that column of the query's current row.
+inline DeviceId id_of(const Statement& query, int column = 0) {
+  const ByteView id = query.bytes(column);
   return crypto::big_endian(crypto::read_partial(id.data(), id.size()));
 }
 

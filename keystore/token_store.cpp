@@ -46,8 +46,8 @@ std::int64_t count_tokens(Database& database, const std::string& condition, cons
 }  // namespace
 
 std::string_view name(Role role) {
-  constexpr std::array<std::string_view, kRoles.size()> kNames{"ingest", "read", "crypt", "admin",
-                                                               "view"};
+  constexpr std::array<std::string_view, kRoles.size()> kNames{"ingest", "read", "crypt",
+                                                               "admin",  "view", "send"};
   return kNames.at(static_cast<std::size_t>(role) - 1);
 }
 
@@ -93,7 +93,7 @@ std::string TokenStore::generate(const SecretKey& randomness) {
 std::string TokenStore::create(const NewToken& wanted, const Actor& actor) {
   require_simple_name("token", wanted.name);
   if (wanted.roles.empty()) {
-    throw Error(Fault::invalid, "a token needs a role: ingest, read, crypt, view or admin");
+    throw Error(Fault::invalid, "a token needs a role: ingest, read, crypt, send, view or admin");
   }
   if (wanted.groups.size() > kMaxGroupsPerToken) {
     throw Error(Fault::invalid, "a token has at most {} groups", kMaxGroupsPerToken);

@@ -14,8 +14,9 @@
 namespace slicegate::keystore {
 
 // A token's roles are stored as the bits with these numbers.
-enum class Role : std::uint8_t { ingest = 1, read = 2, crypt = 3, admin = 4, view = 5 };
-inline constexpr std::array kRoles{Role::ingest, Role::read, Role::crypt, Role::admin, Role::view};
+enum class Role : std::uint8_t { ingest = 1, read = 2, crypt = 3, admin = 4, view = 5, send = 6 };
+inline constexpr std::array kRoles{Role::ingest, Role::read, Role::crypt,
+                                   Role::admin,  Role::view, Role::send};
 std::string_view name(Role role);
 
 // Open streams keep their token, and check it as they go.

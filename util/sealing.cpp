@@ -91,6 +91,12 @@ bool SecretKey::open(const Parts& box, ByteView associated_data) const {
              associated_data.data(), associated_data.size(), box.nonce, bytes_.data()) == 0;
 }
 
+SecretKey SecretKey::derive_from(ByteView data) const {
+  SecretKey key;
+  crypto_generichash(key.bytes_.data(), kBytes, data.data(), data.size(), bytes_.data(), kBytes);
+  return key;
+}
+
 std::uint64_t SecretKey::fingerprint(ByteView data) const {
   std::array<std::uint8_t, crypto_generichash_BYTES_MIN> hash;
   crypto_generichash(hash.data(), hash.size(), data.data(), data.size(), bytes_.data(), kBytes);

@@ -29,6 +29,9 @@ enum class KeyPurpose : std::uint8_t {
   journal = 3,
   row_checksums = 4,
   cluster = 5,
+  downlinks = 6,
+  rotated_keys = 7,
+  downlink_hashes = 8,
   // These keys are derived from the cluster's key.
   journal_stream = 1,
   bulk_stream = 2,
@@ -75,6 +78,8 @@ class SecretKey {
     return box.subspan(kNonceBytes, box.size() - kOverheadBytes);
   }
 
+  // Returns a key that is the keyed BLAKE2b hash of `data`.
+  [[nodiscard]] SecretKey derive_from(ByteView data) const;
   // Returns a keyed BLAKE2b hash, which reveals only whether two inputs are equal to someone who
   // lacks this key.
   [[nodiscard]] std::uint64_t fingerprint(ByteView data) const;

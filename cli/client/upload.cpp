@@ -91,6 +91,7 @@ v1::ImportReport upload(const Connection& connection, std::span<const keystore::
   }
   v1::RotateRequest request;
   request.set_dry_run(options.dry_run);
+  request.set_over_the_air(options.over_the_air);
   if (options.grace) request.set_grace_us(static_cast<std::uint64_t>(options.grace->count()));
   return exchange(connection, *stub->Rotate(context.get()), request, keys);
 }

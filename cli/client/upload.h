@@ -11,7 +11,7 @@
 namespace slicegate::client {
 
 struct UploadOptions {
-  bool rotate = false, dry_run = false;
+  bool rotate = false, dry_run = false, over_the_air = false;
   std::optional<Duration> grace;
 };
 

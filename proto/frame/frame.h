@@ -14,13 +14,35 @@ namespace slicegate::frame {
 
 using DeviceId = std::uint64_t;
 
-enum class Kind : std::uint8_t { uplink = 0x10, confirmed = 0x11, acknowledgement = 0x12 };
+enum class Kind : std::uint8_t {
+  uplink = 0x10,
+  confirmed = 0x11,
+  acknowledgement = 0x12,
+  listening = 0x13,
+  downlink = 0x14
+};
 
 inline constexpr std::size_t kHeaderBytes = 16;
 inline constexpr std::size_t kTagBytes = 8;
 inline constexpr std::size_t kEmptyFrameBytes = kHeaderBytes + kTagBytes;
 inline constexpr std::size_t kMaxPayloadBytes = 1024;
 inline constexpr std::size_t kMaxDatagramBytes = 9000;
+
+// A listening uplink's plaintext starts with these fields, and its payload follows.
+struct Listening {
+  static constexpr std::size_t kBytes = 5;
+
+  static Listening read(const std::uint8_t* text) {
+    return {crypto::big_endian(crypto::read_word<std::uint32_t>(text)), text[4]};
+  }
+  void write(std::uint8_t* text) const {
+    crypto::write_word(text, crypto::big_endian(handled));
+    text[4] = room;
+  }
+
+  std::uint32_t handled;  // the id of the last data downlink that the device handled, or 0
+  std::uint8_t room;      // the most bytes of data that it can take
+};
 
 // A segment is a run of 4096 counters. A device has a different traffic key for each segment.
 constexpr std::uint32_t segment_of(std::uint32_t counter) { return counter >> 12; }
@@ -53,7 +75,13 @@ struct Header {
                               counter);
   }
 
-  [[nodiscard]] bool is_uplink() const { return kind == Kind::uplink || kind == Kind::confirmed; }
+  [[nodiscard]] bool is_uplink() const {
+    return kind == Kind::uplink || kind == Kind::confirmed ||
+           (kind == Kind::listening && payload_bytes >= Listening::kBytes);
+  }
+  [[nodiscard]] bool wants_reply() const {
+    return kind == Kind::confirmed || kind == Kind::listening;
+  }
   [[nodiscard]] std::size_t frame_bytes() const { return kEmptyFrameBytes + payload_bytes; }
   // Returns the header of the acknowledgement of this frame.
   [[nodiscard]] Header acknowledgement() const {
@@ -89,7 +117,7 @@ void for_each_frame(std::span<const std::uint8_t> bytes, Visit visit) {
 // Returns whether any frame of the datagram asks for an acknowledgement.
 inline bool has_confirmed_frame(std::span<const std::uint8_t> bytes) {
   for (std::size_t size = 0; (size = first_frame_bytes(bytes)) > 0; bytes = bytes.subspan(size)) {
-    if (Kind{bytes.front()} == Kind::confirmed) return true;
+    if (Header{Kind{bytes.front()}}.wants_reply()) return true;
   }
   return false;
 }

@@ -23,7 +23,10 @@ std::span<const TrafficKey> Deriver::derive(crypto::Executor& executor,
       const Derivation& each = derivations[i];
       if (each.cipher != cipher) continue;
       // The label is device id ‖ 01 ‖ key version ‖ 00 00 ‖ segment.
-      auto& label = jobs_.emplace_back(crypto::AeadDerivation{each.root_key, {}, &keys_[i]}).label;
+      auto& label = jobs_
+                        .emplace_back(crypto::AeadDerivation{
+                            each.root_key, {}, &keys_[i], big_endian(each.downlink_id)})
+                        .label;
       write_word(label.data(), big_endian(each.device_id));
       write_word(&label[8], big_endian(std::uint64_t{1} << 56 |
                                        std::uint64_t{each.key_version} << 48 | each.segment));

@@ -29,6 +29,8 @@ struct Derivation {
   std::uint32_t segment;
   DeviceId device_id;
   const crypto::Key* root_key;
+  // A key that is derived with an id seals and opens only that downlink, whose nonce includes it.
+  std::uint32_t downlink_id = 0;
 };
 
 // Derives traffic keys in batches, and wipes them when it is destroyed. Not thread-safe.

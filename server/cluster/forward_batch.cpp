@@ -25,20 +25,21 @@ void ForwardBatch::Share::add(ByteView frame, const Address& source, std::uint32
   ++*frames.mutable_run_frames()->rbegin();
 }
 
-std::uint32_t ForwardBatch::number_of(const keystore::Actor* token) {
-  if (token == nullptr) return 0;
+std::uint32_t ForwardBatch::number_of(const pipeline::Route& route) {
+  if (route.token == nullptr) return 0;
+  const std::pair token(route.token, route.token_wants_downlinks);
   auto known = std::ranges::find(tokens_, token);
   if (known == tokens_.end()) known = tokens_.insert(known, token);
   return static_cast<std::uint32_t>(known - tokens_.begin()) + 1;
 }
 
 void ForwardBatch::add(const pipeline::Datagram& datagram, pipeline::ReplySink& sink) {
-  const std::uint32_t token = number_of(datagram.route.token);
+  const std::uint32_t token = number_of(datagram.route);
   frame::for_each_frame(datagram.bytes, [&](ByteView frame, bool is_uplink) {
     if (!is_uplink) return frames_.push_back({});
     const frame::Header header = frame::Header::read(frame.data());
     const Partition partition = partition_of(header.device_id, shares_.size());
-    frames_.push_back({partition, true, header.kind == frame::Kind::confirmed});
+    frames_.push_back({partition, true, header.wants_reply()});
     shares_[partition].add(frame, datagram.route.source, token);
   });
   origins_.push_back({&sink, datagram.route, static_cast<std::uint32_t>(frames_.size())});
@@ -51,10 +52,11 @@ peer::Request ForwardBatch::request_for(std::span<const Partition> partitions) c
     peer::Frames& frames = *request.mutable_forward()->add_partitions() = shares_[partition].frames;
     frames.set_partition(partition);
   }
-  for (const keystore::Actor* token : tokens_) {
+  for (const auto& [token, wants_downlinks] : tokens_) {
     peer::Token& message = *request.mutable_forward()->add_tokens();
     message.set_name(token->name);
     message.set_scope(token->scope.encode());
+    message.set_wants_downlinks(wants_downlinks);
   }
   return request;
 }
@@ -86,26 +88,30 @@ bool ForwardBatch::should_retry(Partition partition) const {
 // Each partition's results are in the order of its frames.
 void ForwardBatch::gather() {
   verdicts_.resize(frames_.size());
-  acknowledgements_.resize(frames_.size() * frame::kEmptyFrameBytes);
+  std::size_t reply_bytes = 0;
+  for (const Share& share : shares_) reply_bytes += share.results.acknowledgements().size();
+  acknowledgements_.resize(reply_bytes);
   std::uint8_t* end = acknowledgements_.data();
   std::size_t i = 0;
   for (const Origin& origin : origins_) {
     const auto verdicts = std::span(verdicts_).subspan(i, origin.end_frame - i);
     const std::uint8_t* begin = end;
+    bool has_downlinks = false;
     for (; i < origin.end_frame; ++i) {
-      const auto [partition, is_uplink, is_confirmed] = frames_[i];
+      const auto [partition, is_uplink, wants_reply] = frames_[i];
       Share& share = shares_[partition];
       verdicts_[i] = is_uplink
                          ? static_cast<Verdict>(share.results.verdicts()[share.next_verdict++])
                          : Verdict::malformed;
-      if (!is_confirmed || !frame::is_acknowledged(verdicts_[i])) continue;
+      if (!wants_reply || !frame::is_acknowledged(verdicts_[i])) continue;
       const ByteView rest =
           as_bytes(share.results.acknowledgements()).subspan(share.next_acknowledgement);
-      if (rest.size() < frame::kEmptyFrameBytes) continue;
-      end = copy_bytes(rest.first(frame::kEmptyFrameBytes), end);
-      share.next_acknowledgement += frame::kEmptyFrameBytes;
+      const std::size_t size = frame::first_frame_bytes(rest);
+      has_downlinks |= size > frame::kEmptyFrameBytes;
+      end = copy_bytes(rest.first(size), end);
+      share.next_acknowledgement += size;
     }
-    outcomes_.push_back({&origin.route, verdicts, {begin, end}});
+    outcomes_.push_back({&origin.route, verdicts, {begin, end}, has_downlinks});
   }
 }
 

@@ -43,7 +43,7 @@ class ForwardBatch {
 
   struct FrameInfo {
     Partition partition;
-    bool is_uplink, is_confirmed;
+    bool is_uplink, wants_reply;
   };
 
   // One partition's frames, and their results.
@@ -58,14 +58,14 @@ class ForwardBatch {
     void add(ByteView frame, const Address& source, std::uint32_t token);
   };
 
-  // Returns the token's position in `tokens_`, from 1, or 0 for null.
-  std::uint32_t number_of(const keystore::Actor* token);
+  // Returns the position of the route's token in `tokens_`, from 1, or 0 if it has none.
+  std::uint32_t number_of(const pipeline::Route& route);
   void gather();
 
   std::vector<Origin> origins_;
   std::vector<FrameInfo> frames_;  // one for each frame
   std::vector<Share> shares_;
-  std::vector<const keystore::Actor*> tokens_;
+  std::vector<std::pair<const keystore::Actor*, bool>> tokens_;  // and whether they want downlinks
   std::size_t weight_ = 0;
 
   std::vector<frame::Verdict> verdicts_;

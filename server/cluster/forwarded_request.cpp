@@ -34,13 +34,18 @@ class ForwardedRequest final : public pipeline::ReplySink {
   }
 
   // The shard has copied the run by now, so its acknowledgements, which are shorter, overwrite it.
+  // Downlinks may be longer.
   void reply(std::span<const pipeline::Outcome> outcomes) override {
-    for (const auto& [route, verdicts, acknowledgements] : outcomes) {
+    for (const auto& [route, verdicts, acknowledgements, has_downlinks] : outcomes) {
       Run& run = runs_[route->ticket];
       std::ranges::transform(verdicts.first(std::min(verdicts.size(), run.verdicts.size())),
                              run.verdicts.begin(),
                              [](frame::Verdict verdict) { return static_cast<char>(verdict); });
-      run.acknowledgements = {run.bytes, copy_bytes(acknowledgements, run.bytes)};
+      if (has_downlinks) {
+        keep_with_downlinks(acknowledgements, run);
+      } else {
+        run.acknowledgements = {run.bytes, copy_bytes(acknowledgements, run.bytes)};
+      }
     }
     release(outcomes.size());
   }
@@ -51,7 +56,18 @@ class ForwardedRequest final : public pipeline::ReplySink {
     std::uint8_t* bytes;       // within the request
     std::span<char> verdicts;  // within the response
     ByteView acknowledgements{};
+    Bytes with_downlinks{};
   };
+
+  // Without its replies, the run must fail, or the sender would give them to other frames.
+  static void keep_with_downlinks(ByteView replies, Run& run) {
+    try {
+      run.with_downlinks.assign(replies.begin(), replies.end());
+      run.acknowledgements = run.with_downlinks;
+    } catch (const std::bad_alloc&) {
+      std::ranges::fill(run.verdicts, static_cast<char>(frame::Verdict::storage_failed));
+    }
+  }
 
   void add_runs(peer::Frames& frames) {
     constexpr std::size_t kIpBytes = sizeof Address::ip;
@@ -74,10 +90,13 @@ class ForwardedRequest final : public pipeline::ReplySink {
           std::string_view(frames.source_ips()).substr(i * kIpBytes), frames.source_ports(i));
       const std::uint32_t token = frames.run_tokens(i);
       require_well_formed(token <= tokens_.size());
-      datagrams_.push_back({{bytes, frames.run_bytes(i)},
-                            {.source = source,
-                             .ticket = static_cast<std::uint32_t>(runs_.size()),
-                             .token = token == 0 ? nullptr : &tokens_[token - 1]}});
+      datagrams_.push_back(
+          {{bytes, frames.run_bytes(i)},
+           {.source = source,
+            .ticket = static_cast<std::uint32_t>(runs_.size()),
+            .token = token == 0 ? nullptr : &tokens_[token - 1],
+            .token_wants_downlinks =
+                token != 0 && request_.tokens(static_cast<int>(token) - 1).wants_downlinks()}});
       runs_.push_back({bytes, {verdicts, frames.run_frames(i)}});
       bytes += frames.run_bytes(i);
       verdicts += frames.run_frames(i);

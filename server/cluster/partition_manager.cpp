@@ -34,8 +34,12 @@ PartitionManager::PartitionManager(ClusterState& state, const Members& members,
       grace_(keystore.grace),
       planner_(planner),
       counters_(counters),
+      downlinks_(keystore.downlinks, keystore.file.keys(), planner),
       threads_("partition", std::max(kLeastThreads, settings.workers)),
-      settings_{.workers = 1, .queue_bytes = settings.queue_bytes, .shared_threads = &threads_},
+      settings_{.workers = 1,
+                .queue_bytes = settings.queue_bytes,
+                .shared_threads = &threads_,
+                .downlinks = &downlinks_},
       await_keys_(std::move(await_keys)),
       tables_(state.metadata.partitions),
       loaded_(state.metadata.partitions) {
@@ -119,6 +123,7 @@ void PartitionManager::drop_all() {
   std::vector<Partition> partitions(tables_.size());
   std::iota(partitions.begin(), partitions.end(), 0);
   drop(partitions);
+  downlinks_.stop();
 }
 
 void PartitionManager::maintain_primaries() {
@@ -159,6 +164,7 @@ PartitionManager::Role PartitionManager::role_in(std::size_t partition) const {
 // The shards expand the new keys later, in rebalance(). Here that could deadlock, since a committer
 // may hold its lock while it waits for this very change.
 void PartitionManager::reload(const keystore::ChangeScope& scope) {
+  if (scope.devices.empty() && !scope.all_devices) return;
   std::unique_lock lock(mutex_);
   const Tables tables = tables_;
   lock.unlock();

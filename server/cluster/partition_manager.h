@@ -38,6 +38,7 @@ class PartitionManager {
   [[nodiscard]] std::vector<Heartbeat::Loaded> loaded() const;
   // Whether the journals of this replica's primaries can be written.
   [[nodiscard]] bool is_writable() const;
+  [[nodiscard]] pipeline::DownlinkSender& downlinks() { return downlinks_; }
 
  private:
   struct Loaded {
@@ -64,6 +65,7 @@ class PartitionManager {
   keystore::GracePeriods& grace_;
   const crypto::Planner& planner_;
   pipeline::Counters& counters_;
+  pipeline::DownlinkSender downlinks_;
   ThreadPool threads_;
   const pipeline::Settings settings_;
   const AwaitKeys await_keys_;

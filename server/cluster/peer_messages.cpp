@@ -69,6 +69,7 @@ void encode(const pipeline::Activity& activity, peer::Activity& message) {
   message.set_last_seen_us(to_micros(activity.last_seen));
   message.set_missed(activity.gaps.missed);
   message.set_jumps(activity.gaps.jumps);
+  message.set_has_listened(activity.has_listened);
   encode_source(activity.source, *message.mutable_source());
 }
 
@@ -76,7 +77,8 @@ pipeline::Activity decode(const peer::Activity& message) {
   pipeline::Activity activity{
       .last_seen = from_micros(message.last_seen_us()),
       .source = decode_address(message.source().ip(), message.source().port()),
-      .gaps = {message.missed(), message.jumps()}};
+      .gaps = {message.missed(), message.jumps()},
+      .has_listened = message.has_listened()};
   if (message.has_highest_counter()) activity.highest_counter = message.highest_counter();
   if (message.has_last_refusal()) activity.last_refusal = decode(message.last_refusal());
   if (message.has_last_successful_call_us()) {

@@ -42,6 +42,7 @@ class Replica final : public pipeline::Health {
   keystore::Keystore& keystore() { return keystore_; }
   Router& router() { return router_; }
   PartitionClient& client() { return client_; }
+  const pipeline::DownlinkSender& downlinks() { return partitions_.downlinks(); }
   ReplicaDirectory& directory() { return directory_; }
 
   [[nodiscard]] bool is_current() const override { return lease_.is_valid(changes_.applied()); }

@@ -206,7 +206,8 @@ void ReplicatedChangeLog::announce(const Patch::Devices& devices) {
     unloaded_.insert(unloaded_.end(), devices.added.begin(), devices.added.end());
     keystore::sort_and_deduplicate(unloaded_);
   }
-  announce(keystore::ChangeScope{.devices = devices.edited, .tokens = true, .groups = true});
+  announce(keystore::ChangeScope{
+      .devices = devices.edited, .downlinks = devices.downlinks, .tokens = true, .groups = true});
 }
 
 void ReplicatedChangeLog::announce(const keystore::ChangeScope& scope) {

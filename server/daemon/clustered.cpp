@@ -36,6 +36,7 @@ class Clustered final : public Node {
             replica_.client(),
             replica_.client(),
             replica_,
+            replica_.downlinks(),
             *this,
             &replica_.directory()};
   }

@@ -76,6 +76,7 @@ RestoreReport prepare(const RestoreOptions& options, const DataFolder& folder, c
   keystore.stores.audit.record(kActor, "restore", "from " + format_time(manifest.taken_at));
   report.floors =
       keystore::raise_floors(keystore.stores.devices, options.floors, {std::string(kActor)});
+  report.downlinks = keystore.stores.downlinks.after_restore(options.drops_downlinks);
   // The positions after the backup will be used again, so old cursors must be refused.
   keystore.file.renew_journal_id();
   return report;

@@ -15,7 +15,9 @@ class Single final : public Node {
         keystore_(folder.open_keystore(reserve_)),
         disk_(folder.open_journal(keystore_->file, &reserve_)),
         journal_(*disk_, keystore_->file.keys().journal, options.retention),
-        shard_(stores().grace, keystore_->table, journal_, planner, counters_, options.pipeline) {
+        downlinks_(stores().downlinks, keystore_->file.keys(), planner),
+        shard_(stores().grace, keystore_->table, journal_, planner, counters_,
+               with_downlinks(options.pipeline)) {
     keystore_->changes.subscribe([this](const keystore::ChangeScope& scope) {
       if (!scope.devices.empty()) shard_.keys_changed();
     });
@@ -27,12 +29,13 @@ class Single final : public Node {
   }
 
   service::Backend backend() override {
-    return {stores(), journal_, keystore_->file.journal_id(), shard_, shard_, shard_,
-            shard_,   *this};
+    return {stores(),   journal_, keystore_->file.journal_id(), shard_, shard_, shard_, shard_,
+            downlinks_, *this};
   }
 
   void stop() override {
     shard_.drain();
+    downlinks_.stop();
     keystore_task_.reset();
     stores().flush();
   }
@@ -65,6 +68,11 @@ class Single final : public Node {
  private:
   keystore::Keystore& stores() { return keystore_->stores; }
 
+  pipeline::Settings with_downlinks(pipeline::Settings settings) {
+    settings.downlinks = &downlinks_;
+    return settings;
+  }
+
   DataFolder& folder_;
   DiskReserve reserve_;
   PeriodicTask reserve_task_{"disk reserve", std::chrono::seconds(1),
@@ -73,6 +81,7 @@ class Single final : public Node {
   const std::unique_ptr<journal::Disk> disk_;
   journal::FileJournal journal_;
   pipeline::Counters counters_;
+  pipeline::DownlinkSender downlinks_;
   pipeline::Shard shard_;
   std::optional<PeriodicTask> keystore_task_;
 };

@@ -18,7 +18,7 @@ namespace slicegate::pipeline {
 using frame::Verdict;
 
 // Where a datagram came from, and what an adapter needs to reply to it. The pipeline reads only
-// `source` and `token`.
+// `source` and the last two.
 struct Route {
   Address source;
   std::array<std::uint8_t, 16> local_ip;
@@ -26,6 +26,7 @@ struct Route {
   std::uint32_t ticket;  // the adapter's own number for the datagram
   // Null for UDP. It must stay alive until the datagram has been answered.
   const keystore::Actor* token;
+  bool token_wants_downlinks;
 
   bool operator==(const Route&) const = default;
 };
@@ -40,7 +41,9 @@ struct Datagram {
 struct Outcome {
   const Route* route;
   std::span<const Verdict> verdicts;
+  // One frame for each acknowledged frame that wants a reply, in order.
   ByteView acknowledgements;
+  bool has_downlinks = false;  // whether some of those are downlinks
 };
 
 // Receives the answers to an adapter's datagrams. It must stay alive until all have been answered.
@@ -65,10 +68,18 @@ struct Frame {
   crypto::Block acknowledgement_tag;
   std::uint32_t offset;
   Slot slot;
-  keystore::GroupNumber group;  // of the key in that slot
-  bool authentic;               // the tag is right and the counter is above the floor
-  bool new_segment;             // its segment is later than the cached traffic key's
-  bool starts_grace;            // see HotKey
+  keystore::GroupNumber group;           // of the key in that slot
+  bool authentic;                        // the tag is right and the counter is above the floor
+  bool new_segment;                      // its segment is later than the cached traffic key's
+  bool starts_grace, has_other_version;  // see HotKey
+};
+
+// A listening uplink that has been accepted, or that a token has brought again.
+struct Listener {
+  std::uint32_t frame;
+  // It has the highest counter under the newest version that its device has used.
+  bool is_latest;
+  bool has_pending_key;
 };
 
 class Batch {
@@ -93,6 +104,7 @@ class Batch {
     datagrams.clear();
     frames.clear();
     verdicts.clear();
+    listeners.clear();
     abandoned = false;
     size_bytes_ = 0;
   }
@@ -141,8 +153,9 @@ class Batch {
 
   std::vector<QueuedDatagram> datagrams;
   std::vector<Frame> frames;
-  std::vector<Verdict> verdicts;  // one for each frame
-  std::uint64_t epoch = 0;        // the key table's epoch when the frames were opened
+  std::vector<Verdict> verdicts;    // one for each frame
+  std::vector<Listener> listeners;  // in order; the committer fills it
+  std::uint64_t epoch = 0;          // the key table's epoch when the frames were opened
   bool abandoned = false;
 
  private:

@@ -32,6 +32,7 @@ bool Committer::try_commit(std::span<Batch* const> batches) {
     windows_.fit();
     entries_.start(clock_());
     for (Batch* batch : batches) admit(*batch);
+    for (Batch* batch : batches) classify_listeners(*batch);
     const journal::Record& record = entries_.record();
     if (record.count() == 0) return true;
 
@@ -64,7 +65,10 @@ void Committer::recheck_keys(Batch& batch) const {
         table_.find(header.device_id, header.key_version, keystore::Usage::framed);
     const bool found = outcome == keystore::Search::found;
     frame.slot = slot;
-    if (slot != kNoSlot) frame.group = table_.hot(slot).group;
+    if (slot != kNoSlot) {
+      frame.group = table_.hot(slot).group;
+      frame.has_other_version = table_.hot(slot).has_other_version;
+    }
     frame.authentic = found && header.counter >= table_.cold(slot).first_counter;
     if (!frame.authentic) batch.verdicts[i] = found ? Verdict::too_old : verdict_of(outcome);
   }
@@ -91,6 +95,13 @@ void Committer::admit(Batch& batch) {
     const crypto::Block tag = frame::tag_of(bytes, header);
     Window& window = windows_.claim(frames[i].slot, header.device_id, header.key_version);
     batch.verdicts[i] = window.judge(header.counter, tag);
+    const bool is_listening = header.kind == frame::Kind::listening;
+    // Anyone can replay a frame by UDP, so that never draws a larger reply.
+    if (is_listening &&
+        (batch.verdicts[i] == Verdict::accepted ||
+         (batch.verdicts[i] == Verdict::duplicate && datagram.route.token != nullptr))) {
+      batch.listeners.push_back({static_cast<std::uint32_t>(i)});
+    }
     if (batch.verdicts[i] != Verdict::accepted) return;
 
     const auto index = static_cast<std::uint8_t>(header.counter % Window::kWidth);
@@ -99,9 +110,30 @@ void Committer::admit(Batch& batch) {
     window.accept(header.counter, tag);
     window.last_seen_us = to_micros(datagram.received_at);
     window.source = datagram.route.source;
+    if (is_listening) window.has_listened = true;
     if (std::exchange(last_admitted, &datagram) != &datagram) set_gateway(datagram.route);
     entries_.add({bytes, header.frame_bytes()}, datagram.received_at, frames[i].group);
   });
+}
+
+// This follows all of the commit's frames, since a later one may have a higher counter.
+void Committer::classify_listeners(Batch& batch) {
+  if (batch.listeners.empty()) return;
+  const auto lock = table_.read_lock();
+  for (Listener& listener : batch.listeners) {
+    const Frame& frame = batch.frames[listener.frame];
+    const frame::Header header = batch.header(listener.frame);
+    listener.is_latest =
+        windows_.claim(frame.slot, header.device_id, header.key_version).highest == header.counter;
+    if (!frame.has_other_version) continue;
+    table_.for_each_live_key(header.device_id, [&](Slot slot) {
+      const keystore::HotKey& newer = table_.hot(slot);
+      if (newer.version <= header.key_version) return;
+      const bool is_used = windows_.last_seen_us(slot, newer.id, newer.version) != 0;
+      listener.is_latest = listener.is_latest && !is_used;
+      listener.has_pending_key = newer.over_the_air && !is_used;
+    });
+  }
 }
 
 void Committer::set_gateway(const Route& route) {
@@ -118,6 +150,7 @@ void Committer::undo(std::span<Batch* const> batches) {
     window->fingerprints[index] = fingerprint;
   }
   for (Batch* batch : batches) {
+    batch->listeners.clear();
     for (std::size_t i = 0; i < batch->frames.size(); ++i) {
       const Frame& frame = batch->frames[i];
       if (!frame.authentic) continue;

@@ -29,6 +29,7 @@ enum class PartType : std::uint8_t {
   udp_source = 3,
   message = static_cast<std::uint8_t>(frame::Kind::uplink),
   confirmed_message = static_cast<std::uint8_t>(frame::Kind::confirmed),
+  listening_message = static_cast<std::uint8_t>(frame::Kind::listening),
 };
 
 inline constexpr std::size_t kAgeBytes = sizeof(std::uint32_t), kMarkerHeadBytes = kAgeBytes + 1;
@@ -62,6 +63,8 @@ struct MessageEntry {
     // The header is read straight into its place, since copying its narrow fields would stall.
     MessageEntry entry{after, record_time - age, frame::Header::read(frame)};
     entry.payload = {frame + frame::kHeaderBytes, entry.header.payload_bytes};
+    if (entry.header.kind == frame::Kind::listening)
+      entry.payload = entry.payload.subspan(frame::Listening::kBytes);
     entry.tag = frame::tag_of(frame, entry.header);
     entry.frame = {frame, entry.header.frame_bytes()};
     entry.group = group;
@@ -134,8 +137,11 @@ inline std::size_t first_part_bytes(ByteView bytes) {
                                                                                    : 0;
     case PartType::message:
     case PartType::confirmed_message:
+    case PartType::listening_message:
       const std::size_t frame_bytes = frame::first_frame_bytes(bytes.subspan(kAgeBytes));
-      return frame_bytes == 0 ? 0 : kAgeBytes + frame_bytes;
+      return frame_bytes == 0 || !frame::Header::read(&bytes[kAgeBytes]).is_uplink()
+                 ? 0
+                 : kAgeBytes + frame_bytes;
   }
   return 0;
 }

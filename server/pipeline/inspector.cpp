@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "proto/frame/downlink.h"
 #include "server/pipeline/opener.h"
 
 namespace slicegate::pipeline {
@@ -21,8 +22,21 @@ std::string explain_malformed(ByteView rest) {
   if (frame::Kind{rest[0]} == frame::Kind::acknowledgement) {
     return "it is an acknowledgement, which goes to a device and not from one";
   }
-  return fmt::format("its first byte is {:#04x}; an uplink starts with 0x10, or 0x11 if confirmed",
-                     rest[0]);
+  const frame::Header header = frame::Header::read(rest.data());
+  if (frame::is_downlink(header)) {
+    return fmt::format(
+        "it is the downlink {:08x}, with {} bytes of data or key, which goes to a device and not "
+        "from one",
+        frame::downlink_id_of(rest.data()), header.payload_bytes - frame::kDownlinkIdBytes - 1);
+  }
+  if (header.kind == frame::Kind::listening) {
+    return "it is a listening uplink, which needs five bytes for `handled` and `room` before its "
+           "payload";
+  }
+  return fmt::format(
+      "its first byte is {:#04x}; an uplink starts with 0x10, or 0x11 if confirmed, or 0x13 if "
+      "listening",
+      rest[0]);
 }
 
 std::string live_versions(frame::DeviceId id, const keystore::KeyTable& table) {
@@ -114,6 +128,13 @@ std::vector<Inspection> inspect(ByteView datagram, const keystore::KeyTable& tab
       window = copy;
     }
     inspection.explanation = explain(inspection.verdict, header, frame.slot, window, table);
+    if (frame.authentic && header.kind == frame::Kind::listening) {
+      const auto [handled, room] =
+          frame::Listening::read(batch.at(frame.offset) + frame::kHeaderBytes);
+      inspection.explanation +=
+          fmt::format("; it listens, with room for {} bytes, and has handled the downlink {:08x}",
+                      room, handled);
+    }
   }
   crypto::wipe(batch.at(0), batch.size_bytes());
   return inspections;

@@ -53,6 +53,7 @@ struct Activity {
   std::optional<Time> last_successful_call;
   std::optional<FailedCall> last_failed_call;
   Gaps gaps;
+  bool has_listened;
 };
 
 // These throw Error if a partition cannot be reached.

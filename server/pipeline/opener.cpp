@@ -81,6 +81,7 @@ void Opener::find_key(Batch& batch, std::uint32_t index, Slot likely) {
   frame.group = key.group;
   const std::uint32_t segment = frame::segment_of(header.counter);
   frame.starts_grace = key.starts_grace;
+  frame.has_other_version = key.has_other_version;
   if (segment != key.segment || key.near_floor) near_floor_.push_back(index);
   if (segment == key.segment) {
     return enqueue(batch, index, key.cipher, {table_.key(slot), &key.context});
@@ -147,7 +148,7 @@ void Opener::enqueue(Batch& batch, std::uint32_t index, crypto::Cipher cipher,
     batch.frames[index].authentic = job.authentic;
     batch.verdicts[index] = Verdict::bad_tag;
     const frame::Header header = batch.header(index);
-    if (!job.authentic || header.kind != frame::Kind::confirmed) continue;
+    if (!job.authentic || !header.wants_reply()) continue;
     // The job is built in place, since push_back would copy it through the stack and stall.
     replies.jobs.emplace_back() = frame::acknowledgement_job({job.key, job.context}, header);
     replies.frames.push_back(index);

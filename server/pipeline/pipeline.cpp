@@ -27,6 +27,7 @@ Pipeline::Pipeline(keystore::GracePeriods& grace, keystore::KeyTable& table,
       committer_(table, windows_, journal, counters, clock_),
       claimed_opener_(table, planner, counters),
       claimed_replier_(counters, refusals_, &scores_) {
+  if (settings.downlinks != nullptr) claimed_replier_.send_downlinks(table, *settings.downlinks);
   key_cache_.expand_new_keys();
   if (shared_threads_ != nullptr) {
     turn_.reserve(queue_.pool_batches());
@@ -36,7 +37,7 @@ Pipeline::Pipeline(keystore::GracePeriods& grace, keystore::KeyTable& table,
   maintaining_.emplace("journal", 1s, [this] { maintain(); });
   maintaining_->wake();
   try {
-    start_threads(settings.workers);
+    start_threads(settings);
   } catch (...) {
     stop_threads();
     throw;
@@ -47,13 +48,14 @@ Pipeline::~Pipeline() { drain(); }
 
 // The workers' stages are built here, where a failure reaches the caller. On their own threads it
 // would end the process.
-void Pipeline::start_threads(std::size_t workers) {
+void Pipeline::start_threads(const Settings& settings) {
   std::vector<Batch*> batches;
   batches.reserve(queue_.pool_batches());
   threads_.emplace_back([this, room = std::move(batches)]() mutable { commit(room); });
-  for (std::size_t i = 0; i < workers; ++i) {
+  for (std::size_t i = 0; i < settings.workers; ++i) {
     auto opener = std::make_unique<Opener>(table_, planner_, counters_);
     auto replier = std::make_unique<Replier>(counters_, refusals_, &scores_);
+    if (settings.downlinks != nullptr) replier->send_downlinks(table_, *settings.downlinks);
     threads_.emplace_back(
         [this, first = std::move(opener), last = std::move(replier)] { work(*first, *last); });
   }

@@ -1,6 +1,7 @@
 // The stages that a frame passes, and the threads that run them:
 //
 //   submit -> BatchQueue -> Opener -> Committer -> Replier -> ReplySink
+//                                                  `-> DownlinkSender -> ReplySink
 //
 // The pipeline knows no socket and no gRPC. Safe to use from any thread.
 #pragma once
@@ -28,6 +29,8 @@ struct Settings {
   // If this is set, the pipeline starts no threads. Its batches pass all stages on this pool, and
   // its owner calls `maintain`.
   ThreadPool* shared_threads = nullptr;
+  // Without it, no downlink is sent. Stop it after the pipeline has been drained.
+  DownlinkSender* downlinks = nullptr;
 };
 
 class Pipeline {
@@ -65,7 +68,7 @@ class Pipeline {
   [[nodiscard]] const SourceScores& scores() const { return scores_; }
 
  private:
-  void start_threads(std::size_t workers);
+  void start_threads(const Settings& settings);
   void stop_threads();
   void enqueue(std::span<const Datagram> datagrams, ReplySink& sink, Duration timeout,
                Priority priority);

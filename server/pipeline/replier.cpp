@@ -4,9 +4,7 @@
 #include "util/limited_log.h"
 
 namespace slicegate::pipeline {
-namespace {
 
-// One sink that runs out of memory must not cost the others their replies.
 void deliver_to(std::span<const Outcome> outcomes, ReplySink& sink) {
   try {
     sink.reply(outcomes);
@@ -15,8 +13,6 @@ void deliver_to(std::span<const Outcome> outcomes, ReplySink& sink) {
     failure_log.write("out of memory while replying to frames; some replies are lost");
   }
 }
-
-}  // namespace
 
 void Replier::reply(const Batch& batch) {
   if (batch.abandoned) {
@@ -28,6 +24,7 @@ void Replier::reply(const Batch& batch) {
   }
   // Counting comes first, so that whoever has a reply finds it in the metrics.
   count(batch);
+  if (downlinks_) downlinks_->find(batch);
 
   std::uint8_t* end = acknowledgements_.get();
   ReplySink* sink = nullptr;
@@ -49,13 +46,14 @@ void Replier::reply(const Batch& batch) {
       if (!frame::is_acknowledged(batch.verdicts[i])) continue;
       check_invariant(batch.frames[i].authentic, "only an authentic frame is acknowledged");
       const frame::Header header = batch.header(i);
-      if (header.kind != frame::Kind::confirmed) continue;
+      if (!header.wants_reply()) continue;
       header.acknowledgement().write(end);
       crypto::write_word(end + frame::kHeaderBytes, batch.frames[i].acknowledgement_tag);
       end += frame::kEmptyFrameBytes;
     }
-    if (wants_verdicts || end != begin)
-      outcomes_.push_back({&datagram.route, verdicts, {begin, end}});
+    if (!wants_verdicts && end == begin) continue;
+    const Outcome outcome{&datagram.route, verdicts, {begin, end}};
+    if (!downlinks_ || !downlinks_->defer(batch, datagram, outcome)) outcomes_.push_back(outcome);
   }
   deliver();
 }

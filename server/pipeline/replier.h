@@ -4,6 +4,7 @@
 
 #include "server/pipeline/batch.h"
 #include "server/pipeline/counters.h"
+#include "server/pipeline/downlink_finder.h"
 #include "server/pipeline/refusals.h"
 #include "server/pipeline/source_scores.h"
 
@@ -18,6 +19,11 @@ class Replier {
     outcomes_.reserve(Batch::kMaxDatagrams);
   }
 
+  // From now on, it leaves the datagrams that concern a downlink to the sender.
+  void send_downlinks(const keystore::KeyTable& table, DownlinkSender& sender) {
+    downlinks_.emplace(table, sender);
+  }
+
   // This replies even if memory has run out.
   void reply(const Batch& batch);
 
@@ -27,11 +33,16 @@ class Replier {
   Counters& counters_;
   Refusals& refusals_;
   SourceScores* scores_;
+  std::optional<DownlinkFinder> downlinks_;
   // Acknowledgements are never larger than the frames that they answer.
   std::unique_ptr<std::uint8_t[]> acknowledgements_ =
       std::make_unique_for_overwrite<std::uint8_t[]>(Batch::kBytes);
   std::vector<Outcome> outcomes_;
 };
+
+// Replies to a sink. One that runs out of memory must not cost the others their replies, so that is
+// only logged.
+void deliver_to(std::span<const Outcome> outcomes, ReplySink& sink);
 
 // Answers datagrams that found no room in the queue. None may be larger than a batch.
 void reply_overloaded(std::span<const Datagram> datagrams, ReplySink& sink, Counters& counters);

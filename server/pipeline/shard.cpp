@@ -14,6 +14,7 @@ std::vector<Activity> Shard::activity(std::span<const keystore::VersionId> keys)
                      from_micros(window.last_seen_us), window.source,
                      pipeline_.refusals().last(slot, id)});
     found.back().gaps = window.gaps();
+    found.back().has_listened = window.has_listened;
     if (const auto success = raw_calls_.history().successes.last(slot, id)) {
       found.back().last_successful_call = success->at;
     }

@@ -17,9 +17,10 @@ constexpr int kMissedShift = Window::kTagBits, kJumpsShift = kMissedShift + Wind
 
 constexpr std::uint64_t largest(int bits) { return (std::uint64_t{1} << bits) - 1; }
 
-// Visits the head's fields in their stored order. `packed` stands for its bit-fields.
+// Visits the head's fields in their stored order. `packed` and `flags` stand for its bit-fields.
 template <class AnyWindow, class Visit>
-void for_each_stored_field(AnyWindow& window, std::uint64_t& packed, Visit visit) {
+void for_each_stored_field(AnyWindow& window, std::uint64_t& packed, std::uint8_t& flags,
+                           Visit visit) {
   visit(window.seen);
   visit(window.id);
   visit(packed);
@@ -28,7 +29,7 @@ void for_each_stored_field(AnyWindow& window, std::uint64_t& packed, Visit visit
   visit(window.source.ip);
   visit(window.source.port);
   visit(window.version);
-  visit(window.gap_run);
+  visit(flags);
 }
 
 }  // namespace
@@ -36,6 +37,7 @@ void for_each_stored_field(AnyWindow& window, std::uint64_t& packed, Visit visit
 void Window::merge(const Window& window) {
   Window older = window;
   if (is_empty() || older.highest > highest) std::swap(*this, older);
+  has_listened = has_listened || older.has_listened;
   const std::uint32_t shift = highest - older.highest;
   if (older.is_empty() || shift >= kWidth) return;
   const Bits added = older.seen << shift & ~seen;
@@ -72,7 +74,8 @@ void Window::count_gaps_leaving(std::uint32_t counters) {
 void encode_window(const Window& window, std::uint8_t* bytes) {
   std::uint64_t packed = std::uint64_t{window.jumps} << kJumpsShift |
                          std::uint64_t{window.missed} << kMissedShift | window.tag;
-  for_each_stored_field(window, packed, [&](const auto& field) {
+  auto flags = static_cast<std::uint8_t>(window.has_listened << 7 | window.gap_run);
+  for_each_stored_field(window, packed, flags, [&](const auto& field) {
     std::memcpy(bytes, &field, sizeof field);
     bytes += sizeof field;
   });
@@ -93,16 +96,18 @@ void decode_windows(const journal::RecordView& record, std::vector<Window>& wind
   };
   for (Window& window : windows) {
     std::uint64_t packed = 0;
-    for_each_stored_field(window, packed, read);
+    std::uint8_t flags = 0;
+    for_each_stored_field(window, packed, flags, read);
     window.tag = packed & largest(Window::kTagBits);
     if (has_fingerprints) {
       window.missed = packed >> kMissedShift & largest(Window::kMissedBits);
       window.jumps = packed >> kJumpsShift;
+      window.has_listened = flags >> 7 != 0;
+      window.gap_run = flags & largest(7);
       read(window.fingerprints);
     } else {
       // Version 1 has the whole tag there, from which the one fingerprint follows.
       window.fingerprints[window.highest % Window::kWidth] = Window::fingerprint_of(packed);
-      window.gap_run = 0;
     }
   }
 }

@@ -29,7 +29,8 @@ struct alignas(64) WindowHead {
   std::uint32_t highest;
   Address source;  // port 0 if it is not known
   std::uint8_t version;
-  std::uint8_t gap_run;  // GapCounter::run, at the window's lower end
+  bool has_listened : 1;
+  std::uint8_t gap_run : 7;  // GapCounter::run, at the window's lower end
 
   [[nodiscard]] bool is_empty() const { return seen == 0; }
   [[nodiscard]] bool belongs_to(frame::DeviceId device, std::uint8_t key_version) const {

@@ -75,6 +75,7 @@ void Windows::replay(std::span<const MessageEntry> entries) {
     if (window == nullptr) return;
     if (window->judge(entry.header.counter, entry.tag) != frame::Verdict::accepted) return;
     window->accept(entry.header.counter, entry.tag);
+    if (entry.header.kind == frame::Kind::listening) window->has_listened = true;
     window->last_seen_us = to_micros(entry.received_at);
     window->source = entry.gateway.source().value_or(Address{});
     if (likely == kNoSlot) return;

@@ -7,7 +7,7 @@ namespace {
 constexpr auto kBackupTimeout = std::chrono::minutes(5);
 
 static_assert(static_cast<int>(Role::admin) == v1::ROLE_ADMIN &&
-              static_cast<int>(Role::view) == v1::ROLE_VIEW);
+              static_cast<int>(Role::send) == v1::ROLE_SEND);
 
 void add_consumers(std::span<const service::ConsumerStats> consumers, const Services& services,
                    google::protobuf::RepeatedPtrField<v1::Consumer>& messages) {
@@ -125,7 +125,7 @@ void create_token(Services& services, Call& call, v1::CreateTokenRequest& reques
     wanted.expires_at = Time(span_of(std::max<std::int64_t>(request.expires_at_us(), 0)));
   for (const int role : request.roles()) {
     if (role == v1::ROLE_UNSPECIFIED || !v1::Role_IsValid(role)) {
-      throw Error(Fault::invalid, "the roles are ingest, read, crypt, view and admin");
+      throw Error(Fault::invalid, "the roles are ingest, read, crypt, send, view and admin");
     }
     wanted.roles.push_back(static_cast<Role>(role));
   }

@@ -25,6 +25,7 @@ void describe(const keystore::Version& version, const pipeline::Activity& activi
   message.set_block_order(version.block_order == crypto::BlockOrder::reversed
                               ? v1::BLOCK_ORDER_REVERSED
                               : v1::BLOCK_ORDER_STANDARD);
+  message.set_pending(version.over_the_air && !activity.highest_counter);
   if (version.floor) message.set_floor(*version.floor);
   if (version.retires_at) message.set_retires_at_us(to_micros(*version.retires_at));
   if (!activity.highest_counter) return;
@@ -141,6 +142,7 @@ void to_message(const service::DeviceStatus& status, v1::Device& message) {
   for (std::size_t i = 0; i < device.versions.size(); ++i) {
     describe(device.versions[i], status.activity[i], *message.add_versions());
     add_last_events(status.activity[i], message);
+    if (status.activity[i].has_listened) message.set_listens(true);
     message.set_frames_missed(message.frames_missed() + status.activity[i].gaps.missed);
     message.set_counter_jumps(message.counter_jumps() + status.activity[i].gaps.jumps);
   }

@@ -51,6 +51,17 @@ void get(Services& services, Call& call, v1::GetRequest& request, v1::GetRespons
              *response.mutable_device());
 }
 
+void get_rotation(Services& services, Call& call, v1::GetRotationRequest& request,
+                  v1::GetRotationResponse& response) {
+  const service::RotationProgress progress =
+      services.devices.rotation_progress(call.principal(), group_names(request.groups()));
+  response.set_devices(progress.devices);
+  response.set_rotating(progress.rotating);
+  response.set_on_new_version(progress.on_new_version);
+  response.set_pending(progress.pending);
+  response.set_never_listened(progress.never_listened);
+}
+
 void create(Services& services, Call& call, v1::CreateRequest& request,
             v1::CreateResponse& response) {
   NewKeys keys;
@@ -71,8 +82,8 @@ void update(Services& services, Call& call, v1::UpdateRequest& request,
 
 void retire(Services& services, Call& call, v1::RetireRequest& request,
             v1::RetireResponse& response) {
-  response.set_changed(
-      services.devices.retire(call.principal(), ids_of(request), key_version_of(request)));
+  response.set_changed(services.devices.retire(call.principal(), ids_of(request),
+                                               key_version_of(request), request.force()));
 }
 
 void check_retire(Services& services, Call& call, v1::CheckRetireRequest& request,
@@ -128,6 +139,7 @@ void add_device_service(Router& router, Services& services) {
   Routes(router, services, kService, {.role = Role::view})
       .add("Get", get)
       .add("List", list)
+      .add("GetRotation", get_rotation)
       .add("Inspect", inspect)
       .add("ListRefusals", list_refusals);
   Routes routes(router, services, kService, {.role = Role::admin});

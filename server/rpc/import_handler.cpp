@@ -50,6 +50,7 @@ class ImportHandler final : public Handler {
     add_keys(request);
     options_.dry_run |= request.dry_run();
     if constexpr (kRotates) {
+      options_.over_the_air |= request.over_the_air();
       if (request.has_grace_us()) options_.grace = span_of(request.grace_us());
     }
     if (request.last()) apply(std::move(message.memory));

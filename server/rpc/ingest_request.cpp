@@ -8,7 +8,7 @@ constexpr std::size_t kPartBytes = pipeline::Batch::kBytes / 4;
 // This covers both the wait for a thread and the wait for room in the pipeline.
 constexpr Duration kQueueTimeout = std::chrono::seconds(1);
 
-std::vector<pipeline::Datagram> split_frames(ByteView frames, const Address& source) {
+std::vector<pipeline::Datagram> split_frames(ByteView frames, pipeline::Route route) {
   std::vector<pipeline::Datagram> datagrams;
   while (!frames.empty()) {
     std::size_t size = frames.size() <= kPartBytes ? frames.size() : 0;
@@ -17,8 +17,8 @@ std::vector<pipeline::Datagram> split_frames(ByteView frames, const Address& sou
       if (next == 0) break;
       size += next;
     }
-    const auto ticket = static_cast<std::uint32_t>(datagrams.size());
-    datagrams.push_back({frames.first(size), {.source = source, .ticket = ticket}});
+    route.ticket = static_cast<std::uint32_t>(datagrams.size());
+    datagrams.push_back({frames.first(size), route});
     // What cannot be split is one malformed frame, however long, as a part with no bytes is.
     frames = size == 0 ? ByteView() : frames.subspan(size);
   }
@@ -28,9 +28,10 @@ std::vector<pipeline::Datagram> split_frames(ByteView frames, const Address& sou
 }  // namespace
 
 std::shared_ptr<IngestRequest> IngestRequest::submit(service::MessageService& messages, Call& call,
-                                                     ByteView frames, Reservation memory,
-                                                     Duration waited) {
-  std::vector<pipeline::Datagram> datagrams = split_frames(frames, call.peer());
+                                                     ByteView frames, bool wants_downlinks,
+                                                     Reservation memory, Duration waited) {
+  std::vector<pipeline::Datagram> datagrams =
+      split_frames(frames, {.source = call.peer(), .token_wants_downlinks = wants_downlinks});
   auto request = std::make_shared<IngestRequest>();
   request->call_ = call.weak_from_this();
   request->token_ = call.token();
@@ -47,9 +48,10 @@ std::shared_ptr<IngestRequest> IngestRequest::submit(service::MessageService& me
 
 void IngestRequest::reply(std::span<const pipeline::Outcome> outcomes) {
   try {
-    for (const auto& [route, verdicts, acknowledgements] : outcomes) {
+    for (const auto& [route, verdicts, acknowledgements, has_downlinks] : outcomes) {
       parts_[route->ticket] = {{verdicts.begin(), verdicts.end()},
-                               std::string(as_text(acknowledgements))};
+                               std::string(as_text(acknowledgements)),
+                               has_downlinks};
     }
   } catch (const std::bad_alloc&) {
     has_lost_parts_ = true;

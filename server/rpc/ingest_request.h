@@ -13,13 +13,14 @@ class IngestRequest final : public pipeline::ReplySink {
   struct Part {
     std::vector<frame::Verdict> verdicts;
     std::string acknowledgements;
+    bool has_downlinks;  // among them
   };
 
   // Submits a copy of the frames, waiting a little if the pipeline is full. The call is woken once
   // all have their verdicts. Until then the request keeps itself alive, even if the call has gone.
   static std::shared_ptr<IngestRequest> submit(service::MessageService& messages, Call& call,
-                                               ByteView frames, Reservation memory,
-                                               Duration waited);
+                                               ByteView frames, bool wants_downlinks,
+                                               Reservation memory, Duration waited);
 
   [[nodiscard]] bool is_answered() const { return pending_ == 0; }
   // These two are for a request that is answered. The parts are in order. The first throws

@@ -12,21 +12,45 @@ static_assert(int{v1::IngestRequest::kFramesFieldNumber} ==
               int{v1::IngestResponse::kVerdictsFieldNumber} ==
                   v1::IngestStreamResponse::kVerdictsFieldNumber &&
               int{v1::IngestResponse::kAcknowledgementsFieldNumber} ==
-                  v1::IngestStreamResponse::kAcknowledgementsFieldNumber);
+                  v1::IngestStreamResponse::kAcknowledgementsFieldNumber &&
+              int{v1::IngestRequest::kWantDownlinksFieldNumber} ==
+                  v1::IngestStreamRequest::kWantDownlinksFieldNumber &&
+              int{v1::IngestResponse::kDownlinksFieldNumber} ==
+                  v1::IngestStreamResponse::kDownlinksFieldNumber);
 
 // The request, its acknowledgements, and their copy in the response.
 constexpr std::size_t memory_for_frames(std::size_t request_bytes) {
   return 1024 + 3 * request_bytes;
 }
 
-ByteView frames_of(Bytes& request) {
-  constexpr auto kFramesTag = wire::tag(v1::IngestRequest::kFramesFieldNumber, wire::with_length);
+struct IngestFields {
   ByteView frames;
+  bool wants_downlinks = false;
+};
+
+IngestFields fields_of(Bytes& request) {
+  constexpr auto kFramesTag = wire::tag(v1::IngestRequest::kFramesFieldNumber, wire::with_length);
+  constexpr auto kWantTag = wire::tag(v1::IngestRequest::kWantDownlinksFieldNumber, wire::varint);
+  IngestFields found;
   for (wire::Fields fields(request); fields.has_more();) {
-    if (const wire::Field field = fields.next(); field.tag == kFramesTag) frames = field.bytes;
+    const wire::Field field = fields.next();
+    if (field.tag == kFramesTag) found.frames = field.bytes;
+    if (field.tag == kWantTag) found.wants_downlinks = field.number != 0;
   }
-  require_at_most(frames.size(), IngestRequest::kMaxBytes, "bytes of frames");
-  return frames;
+  require_at_most(found.frames.size(), IngestRequest::kMaxBytes, "bytes of frames");
+  return found;
+}
+
+void add_replies(const IngestRequest::Part& part, v1::IngestResponse& response) {
+  if (!part.has_downlinks) {
+    response.mutable_acknowledgements()->append(part.acknowledgements);
+    return;
+  }
+  frame::for_each_frame(as_bytes(part.acknowledgements), [&](ByteView reply, bool) {
+    const bool is_downlink = frame::Kind{reply.front()} == frame::Kind::downlink;
+    (is_downlink ? response.add_downlinks() : response.mutable_acknowledgements())
+        ->append(as_text(reply));
+  });
 }
 
 v1::IngestResponse response_to(const IngestRequest& request) {
@@ -36,7 +60,7 @@ v1::IngestResponse response_to(const IngestRequest& request) {
     response.mutable_verdicts()->Reserve(response.verdicts_size() + count);
     std::ranges::transform(part.verdicts, response.mutable_verdicts()->AddNAlreadyReserved(count),
                            [](frame::Verdict verdict) { return static_cast<int>(verdict) + 1; });
-    response.mutable_acknowledgements()->append(part.acknowledgements);
+    add_replies(part, response);
   }
   return response;
 }
@@ -49,7 +73,8 @@ class IngestHandler final : public Handler {
 
   void on_request(Message request) override {
     const auto waited = std::chrono::duration_cast<Duration>(call().request_age());
-    submitted_.push_back(IngestRequest::submit(messages_, call(), frames_of(request.bytes),
+    const auto [frames, wants_downlinks] = fields_of(request.bytes);
+    submitted_.push_back(IngestRequest::submit(messages_, call(), frames, wants_downlinks,
                                                std::move(request.memory), waited));
     on_wake();
   }

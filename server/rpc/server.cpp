@@ -43,7 +43,7 @@ class Server::Running {
         table_(connection_limit(settings.limits.connections), &counters.connections) {
     for (const auto add :
          {add_ingest_service, add_message_service, add_cipher_service, add_device_service,
-          add_admin_service, add_health_service, add_reflection_service}) {
+          add_downlink_service, add_admin_service, add_health_service, add_reflection_service}) {
       add(router_, services);
     }
     while (groups_.size() <= settings.workers / 4) groups_.emplace_back(router_, table_);

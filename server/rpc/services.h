@@ -9,6 +9,7 @@ void add_ingest_service(Router& router, Services& services);
 void add_message_service(Router& router, Services& services);
 void add_cipher_service(Router& router, Services& services);
 void add_device_service(Router& router, Services& services);
+void add_downlink_service(Router& router, Services& services);
 void add_admin_service(Router& router, Services& services);
 
 // gRPC's standard services.

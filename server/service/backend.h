@@ -3,6 +3,7 @@
 
 #include "keystore/keystore.h"
 #include "server/journal/feed.h"
+#include "server/pipeline/downlink_sender.h"
 #include "server/pipeline/interfaces.h"
 #include "util/data_files.h"
 
@@ -26,6 +27,7 @@ struct Backend {
   pipeline::RawCipher& raw_cipher;
   pipeline::Diagnosis& diagnosis;
   const pipeline::Health& health;
+  const pipeline::DownlinkSender& downlinks;
   Storage& storage;
   pipeline::ReplicaDirectory* replicas = nullptr;  // only in a cluster
 };

@@ -23,7 +23,16 @@ keystore::ImportReport DeviceService::import(const Principal& caller,
                                              std::span<const keystore::NewKey> keys,
                                              const keystore::ImportOptions& options) {
   const keystore::Actor& actor = caller.require(Role::admin);
-  const keystore::ImportReport report = keystore_.importer.run(keys, options, actor);
+  // Whoever chooses a key can read the device's traffic, also after the device has moved on.
+  if (options.over_the_air && !caller.is_operator() &&
+      std::ranges::any_of(keys, &keystore::NewKey::key_bytes)) {
+    throw Error(Fault::denied,
+                "only an admin for all groups may supply a key over the air; leave it out, and the "
+                "daemon makes one");
+  }
+  keystore::ImportReport report = keystore_.importer.run(keys, options, actor);
+  if (options.over_the_air && report.conflicting == 0)
+    warn_of_devices_that_never_listened(keys, actor.scope, report);
   LimitedLog& history = options.rotate ? rotation_log_ : import_log_;
   const char* action = options.rotate ? "rotation" : "import";
   if (report.applied) {
@@ -41,8 +50,10 @@ std::size_t DeviceService::set_disabled(const Principal& caller, DeviceIds ids, 
 }
 
 std::size_t DeviceService::retire(const Principal& caller, DeviceIds ids,
-                                  std::optional<std::uint8_t> version) {
-  return keystore_.devices.retire(ids, version, caller.require(Role::admin));
+                                  std::optional<std::uint8_t> version, bool is_forced) {
+  const keystore::Actor& actor = caller.require(Role::admin);
+  if (is_forced) return keystore_.devices.retire(ids, version, actor, std::nullopt);
+  return keystore_.devices.retire(ids, version, actor, keys_in_use(ids, actor.scope));
 }
 
 std::size_t DeviceService::remove(const Principal& caller, DeviceIds ids) {
@@ -51,7 +62,9 @@ std::size_t DeviceService::remove(const Principal& caller, DeviceIds ids) {
 
 std::size_t DeviceService::update(const Principal& caller, DeviceIds ids,
                                   const keystore::DeviceUpdate& changes) {
-  return keystore_.devices.update(ids, changes, caller.require(Role::admin));
+  const keystore::Actor& actor = caller.require(Role::admin);
+  return keystore_.devices.update(ids, changes, actor,
+                                  keys_in_use(changes.group ? ids : DeviceIds(), actor.scope));
 }
 
 std::vector<DeviceId> DeviceService::check_retire(const Principal& caller, DeviceIds ids,
@@ -80,9 +93,7 @@ DeviceStatus DeviceService::get(const Principal& caller, DeviceId id) {
 }
 
 DevicePage DeviceService::list(const Principal& caller, const DeviceQuery& query) {
-  const keystore::Actor& actor = caller.require(Role::view);
-  keystore_.groups.require_in_scope(query.groups, actor);
-  const Scope scope = keystore_.groups.all()->narrow(actor.scope, query.groups);
+  const Scope scope = narrow(caller.require(Role::view), query.groups);
   const std::size_t limit = std::min(query.limit, kMaxPage);
   std::vector<keystore::Device> devices = keystore_.devices.list(query.first, limit + 1, scope);
   DevicePage page;
@@ -132,6 +143,12 @@ std::vector<ExplainedRefusal> DeviceService::refusals(const Principal& caller) {
     }
   }
   return explained;
+}
+
+Scope DeviceService::narrow(const keystore::Actor& actor,
+                            const keystore::GroupNames& groups) const {
+  keystore_.groups.require_in_scope(groups, actor);
+  return keystore_.groups.all()->narrow(actor.scope, groups);
 }
 
 std::vector<DeviceStatus> DeviceService::with_activity(std::vector<keystore::Device> devices) {

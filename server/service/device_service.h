@@ -37,6 +37,15 @@ struct ExplainedRefusal {
   std::string hint;  // a likely cause, or empty
 };
 
+// How far the devices that have two key versions have come.
+struct RotationProgress {
+  std::uint64_t devices = 0;
+  std::uint64_t rotating = 0;        // with two versions
+  std::uint64_t on_new_version = 0;  // of those, with a frame accepted under the newer
+  std::uint64_t pending = 0;         // of the others, those whose key is sent over the air
+  std::uint64_t never_listened = 0;  // of the pending ones
+};
+
 class DeviceService {
  public:
   static constexpr std::size_t kMaxPage = 10'000;
@@ -50,7 +59,8 @@ class DeviceService {
 
   // These return how many devices changed.
   std::size_t set_disabled(const Principal& caller, DeviceIds ids, bool disabled);
-  std::size_t retire(const Principal& caller, DeviceIds ids, std::optional<std::uint8_t> version);
+  std::size_t retire(const Principal& caller, DeviceIds ids, std::optional<std::uint8_t> version,
+                     bool is_forced);
   std::size_t remove(const Principal& caller, DeviceIds ids);
   std::size_t update(const Principal& caller, DeviceIds ids, const keystore::DeviceUpdate& changes);
   // Returns the devices that retire() would leave with a version that they have never used.
@@ -59,10 +69,20 @@ class DeviceService {
 
   DeviceStatus get(const Principal& caller, DeviceId id);
   DevicePage list(const Principal& caller, const DeviceQuery& query);
+  RotationProgress rotation_progress(const Principal& caller, const keystore::GroupNames& groups);
   std::vector<pipeline::Inspection> inspect(const Principal& caller, ByteView datagram);
   std::vector<ExplainedRefusal> refusals(const Principal& caller);
 
  private:
+  using VisitKey = std::function<void(const keystore::LiveKey&, const pipeline::Activity&)>;
+
+  // Visits the devices' live keys that `is_wanted` accepts, a page at a time.
+  void visit_keys(DeviceIds ids, const Scope& scope, bool (*is_wanted)(const keystore::LiveKey&),
+                  const VisitKey& visit);
+  std::vector<keystore::VersionId> keys_in_use(DeviceIds ids, const Scope& scope);
+  void warn_of_devices_that_never_listened(std::span<const keystore::NewKey> keys,
+                                           const Scope& scope, keystore::ImportReport& report);
+  Scope narrow(const keystore::Actor& actor, const keystore::GroupNames& groups) const;
   std::vector<DeviceStatus> with_activity(std::vector<keystore::Device> devices);
   std::string hint_for_unknown(DeviceId id, const Scope& scope);
 

@@ -56,7 +56,8 @@ std::vector<ConsumerStats> consumer_stats(const journal::Feed& feed) {
 
 Monitor::Monitor(Facts facts, const Backend& backend, const UdpHealth& udp, const ApiCounters& api)
     : facts_(std::move(facts)),
-      tokens_(backend.keystore.tokens),
+      keystore_(backend.keystore),
+      downlinks_(backend.downlinks),
       health_(backend.health),
       replicas_(backend.replicas),
       feed_(backend.feed),
@@ -140,7 +141,9 @@ Stats Monitor::stats() const {
   Stats snapshot = own_stats();
   snapshot.groups = groups_.for_metrics(facts_.max_metrics_groups,
                                         snapshot.pipeline.counters->group_messages.counts());
-  for (const auto& token : tokens_.list()) {
+  snapshot.downlinks = {keystore_.downlinks.index().open(), keystore_.downlinks.changes(),
+                        downlinks_.sent()};
+  for (const auto& token : keystore_.tokens.list()) {
     if (token->expires_at) snapshot.token_expiries.push_back({token->name, *token->expires_at});
   }
   return snapshot;

@@ -52,7 +52,8 @@ class Monitor {
 
   const Facts facts_;
   const Time started_at_ = system_time();
-  const keystore::TokenStore& tokens_;
+  const keystore::Keystore& keystore_;
+  const pipeline::DownlinkSender& downlinks_;
   const pipeline::Health& health_;
   pipeline::ReplicaDirectory* const replicas_;
   journal::Feed& feed_;

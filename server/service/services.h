@@ -9,6 +9,7 @@
 
 #include "server/service/admin_service.h"
 #include "server/service/device_service.h"
+#include "server/service/downlink_service.h"
 #include "server/service/message_service.h"
 #include "server/service/token_service.h"
 
@@ -34,6 +35,7 @@ struct Services {
       : devices(backend.keystore, backend.diagnosis),
         tokens(backend.keystore),
         messages(backend.keystore, backend.ingest, backend.feed, backend.journal_id),
+        downlinks(backend.keystore, backend.journal_id),
         ciphers(backend.raw_cipher),
         admin(backend.keystore, backend.storage, daemon_monitor),
         monitor(daemon_monitor) {}
@@ -41,6 +43,7 @@ struct Services {
   DeviceService devices;
   TokenService tokens;
   MessageService messages;
+  DownlinkService downlinks;
   CipherService ciphers;
   AdminService admin;
   const Monitor& monitor;  // readiness needs no token

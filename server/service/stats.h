@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/journal/feed.h"
+#include "server/pipeline/downlink_sender.h"
 #include "server/pipeline/interfaces.h"
 #include "util/files.h"
 
@@ -59,6 +60,12 @@ struct GroupStats {
   std::uint64_t messages;  // since the start
 };
 
+struct DownlinkStats {
+  std::int64_t open;
+  keystore::StateCounts changes;
+  pipeline::DownlinkSender::Sent sent;
+};
+
 struct TokenExpiry {
   std::string name;
   Time at;
@@ -84,6 +91,7 @@ struct Stats {
   // In a limited caller's status, these are its groups. Otherwise they are those for the metrics.
   std::vector<GroupStats> groups{};
   std::vector<TokenExpiry> token_expiries{};
+  DownlinkStats downlinks{};
   bool is_limited = false;  // whether the counts of the whole daemon are left out
 };
 

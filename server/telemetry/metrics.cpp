@@ -107,6 +107,17 @@ void add_groups(Page& page, std::span<const service::GroupStats> groups) {
       &service::GroupStats::messages);
 }
 
+void add_downlinks(Page& page, const service::DownlinkStats& downlinks) {
+  page.family("slicegate_downlinks_open", "Downlinks that are queued or sent.").add(downlinks.open);
+  page.family("slicegate_downlinks_total", "Downlinks that have entered a state.");
+  for (std::size_t i = 0; i < downlinks.changes.size(); ++i) {
+    page.add(downlinks.changes[i], {{"state", keystore::kDownlinkStateNames[i]}});
+  }
+  page.family("slicegate_downlink_transmissions_total", "Downlink frames sent, including repeats.")
+      .add(downlinks.sent.data, {{"type", "data"}})
+      .add(downlinks.sent.keys, {{"type", "key"}});
+}
+
 void add_api(Page& page, const service::ApiCounters& api) {
   page.family("slicegate_api_connections", "Open gRPC connections.").add(api.connections);
   page.family("slicegate_api_calls", "Open calls and streams that have a token.").add(api.calls);
@@ -161,6 +172,7 @@ std::string metrics_text(const service::Stats& stats) {
   add_engines(page, stats);
   add_journal(page, stats);
   add_groups(page, stats.groups);
+  add_downlinks(page, stats.downlinks);
   add_api(page, *stats.api);
   page.family("slicegate_token_expiry_timestamp_seconds", "When a token expires, since 1970.");
   for (const auto& [name, at] : stats.token_expiries)

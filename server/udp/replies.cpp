@@ -15,7 +15,8 @@ constexpr std::size_t kMaxSegmentBytes = 1232, kMaxSegments = 52;
 
 // How many replies from the first on can be one send, which the kernel cuts up again.
 std::size_t count_alike(Outcomes outcomes) {
-  const auto& [route, verdicts, first] = outcomes.front();
+  const pipeline::Route* route = outcomes.front().route;
+  const ByteView first = outcomes.front().acknowledgements;
   if (first.size() > kMaxSegmentBytes) return 1;
   std::size_t count = 1;
   for (; count < std::min(outcomes.size(), kMaxSegments); ++count) {
@@ -57,7 +58,8 @@ void attach_local_ip(msghdr& message, const pipeline::Route& route, bool is_v4) 
 }
 
 msghdr pack(Envelope& envelope, Outcomes outcomes, const Address& local) {
-  const auto& [route, verdicts, bytes] = outcomes.front();
+  const pipeline::Route* route = outcomes.front().route;
+  const ByteView bytes = outcomes.front().acknowledgements;
   const bool is_v4 = local.is_v4();
   envelope = {outcomes,
               route->source.to_socket(is_v4 ? AF_INET : AF_INET6),
@@ -88,9 +90,7 @@ Outcomes send_some(const Socket& socket, Outcomes outcomes, bool may_segment, Ou
   return outcomes.subspan(static_cast<std::size_t>(last.data() - outcomes.data()) + last.size());
 }
 
-}  // namespace
-
-std::size_t send_replies(const Socket& socket, Outcomes outcomes) {
+std::size_t send_datagrams(const Socket& socket, Outcomes outcomes) {
   std::size_t unsent = 0;
   for (Outcomes joined, single; !outcomes.empty();) {
     outcomes = send_some(socket, outcomes, socket.can_segment(), joined);
@@ -99,6 +99,32 @@ std::size_t send_replies(const Socket& socket, Outcomes outcomes) {
       joined = send_some(socket, joined, false, single);
   }
   return unsent;
+}
+
+// Each downlink travels in a datagram of its own, and the acknowledgements in one more.
+std::size_t send_with_downlinks(const Socket& socket, const pipeline::Outcome& outcome) {
+  Bytes acknowledgements;
+  std::vector<pipeline::Outcome> datagrams;
+  frame::for_each_frame(outcome.acknowledgements, [&](ByteView reply, bool) {
+    if (frame::Kind{reply.front()} == frame::Kind::downlink)
+      return datagrams.push_back({outcome.route, {}, reply});
+    acknowledgements.insert(acknowledgements.end(), reply.begin(), reply.end());
+  });
+  if (!acknowledgements.empty()) datagrams.push_back({outcome.route, {}, acknowledgements});
+  return send_datagrams(socket, datagrams);
+}
+
+}  // namespace
+
+std::size_t send_replies(const Socket& socket, Outcomes outcomes) {
+  std::size_t unsent = 0;
+  for (;;) {
+    const auto mixed = std::ranges::find_if(outcomes, &pipeline::Outcome::has_downlinks);
+    unsent += send_datagrams(socket, {outcomes.begin(), mixed});
+    if (mixed == outcomes.end()) return unsent;
+    unsent += send_with_downlinks(socket, *mixed);
+    outcomes = {mixed + 1, outcomes.end()};
+  }
 }
 
 }  // namespace slicegate::udp

@@ -23,6 +23,7 @@ TEST_F(MigrationTest, ADaemonMigratesWithItsWindowsCursorsAndTokens) {
   ingest(daemon, fleet.frames(200) + fleet.frames(202) + deleted.uplink(5));
   daemon.must({"device", "disable", disabled.name()});
   daemon.must({"device", "delete", deleted.name()});
+  daemon.must({"downlink", "send", fleet.meters[0].name(), "61"});
   const auto before = daemon.messages();
   ASSERT_THAT(daemon.messages({"--consumer", "billing", "--limit", "3"}), SizeIs(3));
   const Arguments old_token{"--token-file",
@@ -45,6 +46,8 @@ TEST_F(MigrationTest, ADaemonMigratesWithItsWindowsCursorsAndTokens) {
   import(other, deleted.row());
   EXPECT_EQ(ingest(daemon, disabled.uplink(0) + deleted.uplink(5)), "disabled duplicate");
   EXPECT_THAT(other.messages({"--consumer", "billing"}), SizeIs(30 + kPartitions));
+  const Meter& listener = fleet.meters[0];
+  EXPECT_TRUE(listener.open(203, Gateway(other).ask(listener.listening(203))));
 }
 
 TEST_F(MigrationTest, MigrateRestoreAndAReplicaEachRunTheSealingKeyCommandOnce) {

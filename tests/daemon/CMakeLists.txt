@@ -23,6 +23,12 @@ gtest_discover_tests(sharing_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_
   TEST_FILTER -*Single*
   PROPERTIES TIMEOUT 600 LABELS sharing_test ENVIRONMENT TEST_AS_REPLICA=1)
 
+slicegate_test(downlink_test SOURCES downlinks_test.cpp over_the_air_test.cpp
+  LIBRARIES slicegate_test_gateway)
+gtest_discover_tests(downlink_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX AsReplica.
+  TEST_FILTER -*Single*
+  PROPERTIES TIMEOUT 600 LABELS downlink_test ENVIRONMENT TEST_AS_REPLICA=1)
+
 slicegate_test(callers_test
   SOURCES budget_test.cpp callers_test.cpp connections_test.cpp logging_test.cpp
   LIBRARIES slicegate_rpc slicegate_test_gateway ZLIB::ZLIB)

@@ -18,7 +18,7 @@ Reply call(const Daemon& daemon, const std::string& method, const std::string& t
     bool ok = false;
     return queue.Next(&tag, &ok) && ok;
   };
-  grpc::Slice slice(request), first;
+  grpc::Slice slice(request), first, second;
   grpc::ByteBuffer response;
   grpc::Status status;
   stream->StartCall(&queue);
@@ -28,11 +28,14 @@ Reply call(const Daemon& daemon, const std::string& method, const std::string& t
   for (int count = 0;; ++count) {
     stream->Read(&response, &queue);
     if (!step()) break;
-    if (count == 0) (void)response.DumpToSingleSlice(&first);
+    if (count < 2) (void)response.DumpToSingleSlice(count == 0 ? &first : &second);
   }
   stream->Finish(&status, &queue);
   step();
-  return {status.error_code(), {first.begin(), first.end()}, status.error_message()};
+  return {status.error_code(),
+          {first.begin(), first.end()},
+          status.error_message(),
+          {second.begin(), second.end()}};
 }
 
 }  // namespace slicegate::test

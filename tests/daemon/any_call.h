@@ -11,6 +11,7 @@ struct Reply {
   grpc::StatusCode code;
   std::string bytes;  // of the first response
   std::string error;
+  std::string second_bytes;
 };
 
 // Calls any method as a stream with one request.

@@ -4,6 +4,7 @@
 
 #include "slicegate/v1/admin.pb.h"
 #include "slicegate/v1/device.pb.h"
+#include "slicegate/v1/downlink.pb.h"
 #include "slicegate/v1/message.pb.h"
 #include "tests/daemon/any_call.h"
 #include "tests/daemon/customers.h"
@@ -46,6 +47,11 @@ const std::map<std::string, Row> kTable{
     {"Encrypt", {"crypt", Limited::unknown, kItems}},
     {"DecryptStream", {"crypt", Limited::unknown, kItems}},
     {"EncryptStream", {"crypt", Limited::unknown, kItems}},
+    {"Queue", {"send", Limited::unknown, R"({"downlinks": [{"device_id": "ID"}]})"}},
+    {"Cancel", {"send", Limited::unknown, R"({"downlinks": [{"device_id": "ID"}]})"}},
+    {"ListDownlinks", {"send", Limited::filtered}},
+    {"Watch", {"send", Limited::filtered, R"({"oldest": true, "stop_at_end": true})"}},
+    {"GetRotation", {"view", Limited::denied, R"({"groups": ["NAME"]})"}},
     {"Get", {"view", Limited::unknown, R"({"device_id": "ID"})"}},
     {"List", {"view", Limited::filtered}},
     {"Inspect", {"view", Limited::unknown, kFrames}},
@@ -72,13 +78,14 @@ const std::map<std::string, Row> kTable{
      {"admin", Limited::denied, R"({"key": ")" + std::string(43, 'A') + R"(="})"}},
     {"Backup", {"admin", Limited::denied}}};
 
-const Arguments kRoles{"ingest", "read", "crypt", "view", "admin"};
+const Arguments kRoles{"ingest", "read", "crypt", "send", "view", "admin"};
 
 // Finds the services by the files of the API, so that a new one cannot be left out.
 std::vector<const protobuf::MethodDescriptor*> all_methods() {
   // These calls link the files' descriptors into the test.
   v1::Token::descriptor();
   v1::Device::descriptor();
+  v1::Downlink::descriptor();
   v1::Message::descriptor();
   std::vector<const protobuf::MethodDescriptor*> methods;
   for (const auto& entry :
@@ -131,6 +138,7 @@ class CallTable : public Customers {
     import_into("zenith", theirs.framed.row() + theirs.raw.row("raw"));
     daemon.must({"device", "rotate", theirs.framed.name()});
     daemon.must({"device", "set", theirs.framed.name(), "--name", "zenith-meter"});
+    daemon.must({"downlink", "send", theirs.framed.name(), "01"});
     ingest(daemon, theirs.framed.uplink(0) + with_bad_tag(theirs.framed.uplink(1)));
     cursor = daemon
                  .messages(token("zenith", "read", {"--group", "zenith"}) +
@@ -158,7 +166,7 @@ class CallTable : public Customers {
                response = new_message(method.output_type());
     EXPECT_TRUE(protobuf::util::JsonStringToMessage(json, request.get()).ok()) << json;
     const Reply reply = call(daemon, path_of(method), token, request->SerializeAsString());
-    EXPECT_TRUE(response->ParseFromString(reply.bytes));
+    EXPECT_TRUE(response->ParseFromString(reply.bytes + reply.second_bytes));
     std::string text = reply.error + response->DebugString();
     if (kTable.at(method.name()).limited == Limited::filtered) return {reply.code, text};
     for (const std::string& name : {subject.framed.name(), std::to_string(subject.framed.id),
@@ -170,7 +178,7 @@ class CallTable : public Customers {
 
   [[nodiscard]] std::string state_of_zenith() const {
     return daemon.cli({"device", "list", "--group", "zenith", "--json"}).out +
-           show(theirs.framed).dump() +
+           show(theirs.framed).dump() + daemon.cli({"downlink", "list", "--json"}).out +
            daemon.cli({"tail", "--no-follow", "--group", "zenith"}).out;
   }
 

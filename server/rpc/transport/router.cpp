@@ -26,7 +26,8 @@ Router::Router(const service::Services& services, const Limits& limits, std::siz
               {"read calls", threads_for(workers)},
               {"crypt calls", threads_for(workers)},
               {"admin calls", kAdminThreads},
-              {"view calls", kAdminThreads}}} {}
+              {"view calls", kAdminThreads},
+              {"send calls", threads_for(workers)}}} {}
 
 void Router::add(std::string_view service, std::string_view name, Method method) {
   if (std::ranges::count(services_, service) == 0) services_.emplace_back(service);

@@ -1,0 +1,116 @@
+// The devices' queues of data downlinks. Safe to use from any thread, and every function throws
+// Error. A device outside the given scope does not exist.
+#pragma once
+
+#include "keystore/audit_log.h"
+#include "keystore/downlink_index.h"
+#include "keystore/rows.h"
+
+namespace slicegate::keystore {
+
+struct NewDownlink {
+  DeviceId device;
+  ByteView data;
+  Duration lifetime;
+  std::string_view idempotency_key;  // may be empty
+};
+
+// These are numbered as in the gRPC API.
+enum class QueueOutcome : std::uint8_t {
+  queued = 1,
+  repeated,  // the device has a downlink with that idempotency key and data already
+  unknown_device,
+  wrong_usage,
+  disabled,
+  queue_full,
+  invalid,
+};
+
+struct QueueResult {
+  QueueOutcome outcome;
+  std::string error{};  // unless it is queued or repeated
+  DownlinkId id = 0;    // if it is
+  DownlinkState state{};
+};
+
+struct DownlinkName {
+  DeviceId device;
+  std::optional<DownlinkId> id;  // unset for all of the device's
+};
+
+// A listening uplink, and the data that it draws.
+struct DownlinkRequest {
+  DeviceId device;
+  frame::Listening listening;
+  bool may_draw;
+  DownlinkId drawn_id = 0;  // 0 if it draws none
+  Bytes drawn_data{};
+};
+
+struct DownlinkLimits {
+  std::size_t open_per_device = 64, ended_per_device = 64;
+  std::int64_t open = 2'000'000;
+  // Events are deleted past either limit, and a downlink that has ended goes with its last event.
+  std::int64_t events = 6'000'000;
+  Duration event_age = std::chrono::days(7);
+};
+
+class DownlinkStore {
+ public:
+  static constexpr Duration kDefaultLifetime = std::chrono::days(7),
+                            kLongestLifetime = std::chrono::days(365);
+  static constexpr std::size_t kMaxIdempotencyKeyBytes = 128;
+
+  DownlinkStore(KeystoreFile& file, ChangeLog& changes, const AuditLog& audit,
+                const DownlinkLimits& limits = {})
+      : file_(file), changes_(changes), audit_(audit), limits_(limits), index_(file, changes) {}
+
+  // Returns one result for each. A refused downlink does not hold up the others.
+  std::vector<QueueResult> queue(std::span<const NewDownlink> downlinks, const Actor& actor);
+  // Returns how many were open. It cancels none if a device or a downlink does not exist.
+  std::size_t cancel(std::span<const DownlinkName> names, const Actor& actor);
+
+  // Fills in what the uplinks draw. The changes of state are durable when it returns.
+  void draw(std::span<DownlinkRequest> requests);
+
+  // These look at up to `limit` downlinks or events whose numbers are above `after`, in order. They
+  // return those in the scope, and move `after` past all.
+  std::vector<Downlink> list(std::optional<DeviceId> device, std::int64_t& after, std::size_t limit,
+                             const Scope& scope);
+  std::vector<DownlinkEvent> events(std::int64_t& after, std::size_t limit, const Scope& scope);
+  // Returns the number of the last event that has been deleted, or 0.
+  std::int64_t last_deleted_event();
+
+  // Expires downlinks, and deletes old events. Call it every second or so.
+  void maintain();
+  // Notes that any open downlink may have been sent since the backup, and optionally cancels them.
+  // Returns their number.
+  std::size_t after_restore(bool cancels);
+
+  [[nodiscard]] const DownlinkIndex& index() const { return index_; }
+  // Returns the changes that this process has made, except by deleting or moving devices.
+  [[nodiscard]] StateCounts changes() const;
+
+ private:
+  using Write = std::function<void(Database&, DownlinkRows&)>;
+
+  StateCounts commit(std::vector<DeviceId> devices, Urgency urgency, Confirmation confirmation,
+                     const Write& write);
+  QueueResult queue_one(DownlinkRows& rows, const NewDownlink& wanted, const Row* device) const;
+  void audit(Database& database, const Actor& actor, std::string_view action,
+             std::span<const DownlinkStatus> changed) const;
+  // Returns the devices of a query that takes one number.
+  std::vector<DeviceId> select_devices(const char* sql, std::int64_t parameter);
+  bool expire_some();
+  bool delete_some_events();
+
+  KeystoreFile& file_;
+  ChangeLog& changes_;
+  const AuditLog& audit_;
+  const DownlinkLimits limits_;
+  DownlinkIndex index_;
+  mutable std::mutex mutex_;
+  StateCounts state_counts_{};
+};
+
+}  // namespace slicegate::keystore
