@@ -22,12 +22,6 @@ using namespace pipeline;
 constexpr std::uint64_t kDevices = 6;
 constexpr int kSteps = 250;
 
-// Not an Error, which a step may take for the disk's.
-template <class... Args>
-void require(bool holds, fmt::format_string<Args...> format, Args&&... args) {
-  if (!holds) throw std::logic_error(fmt::format(format, std::forward<Args>(args)...));
-}
-
 Meter meter_of(std::uint64_t id, std::uint8_t version) {
   return {id, crypto::kAllCiphers[(id + version) % crypto::kAllCipherCount], version,
           id << 8 | version};

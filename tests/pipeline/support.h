@@ -40,7 +40,7 @@ class Inbox final : public pipeline::ReplySink {
 
   void reply(std::span<const pipeline::Outcome> outcomes) override {
     const std::lock_guard lock(mutex_);
-    for (const auto& [route, verdicts, acknowledgements] : outcomes) {
+    for (const auto& [route, verdicts, acknowledgements, has_downlinks] : outcomes) {
       answer_.verdicts.insert(answer_.verdicts.end(), verdicts.begin(), verdicts.end());
       answer_.acknowledgements += as_text(acknowledgements);
       ++answer_.datagrams;
