@@ -24,7 +24,7 @@ BOARDS = {"cortex-m0plus": "microbit", "cortex-m3": "mps2-an385", "cortex-m4": "
 
 PUT, GET, CALL = range(3)
 SP, PC, FLAGS = 13, 15, 16
-STORE_SIZE = 256
+STORES_SIZE = 256 + 128
 
 # A row for each instruction: r0 to r15 and the flags, before it runs.
 Trace = NDArray[np.uint32]
@@ -73,7 +73,7 @@ class Script:
         self.commands = bytearray()
         self.replies: list[tuple[int, int]] = []
         self.memory = core.symbols["probe_memory"]
-        self.free = self.memory.start + STORE_SIZE
+        self.free = self.memory.start + STORES_SIZE
 
     def reserve(self, size: int, misalign: int = 0) -> int:
         address = (self.free + 7) // 8 * 8 + misalign

@@ -3,6 +3,7 @@
 
 #include <slicegate_ciphers.h>
 #include <slicegate_hardware_aes.h>
+#include <slicegate_listener_storage.h>
 #include <slicegate_masked.h>
 #include <slicegate_storage.h>
 
@@ -12,11 +13,26 @@ enum { PUT, GET, CALL };
 
 typedef uint32_t function(uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t);
 
-// The store is its first bytes, and the host lays out the rest.
+// The two stores are its first bytes, and the host lays out the rest.
 _Alignas(8) uint8_t probe_memory[8192];
 
 uint8_t slicegate_storage_read(uint8_t address) { return probe_memory[address]; }
 void slicegate_storage_write(uint8_t address, uint8_t value) { probe_memory[address] = value; }
+
+uint8_t slicegate_listener_storage_read(uint8_t address) {
+  return probe_memory[SLICEGATE_STORAGE_SIZE + address];
+}
+
+void slicegate_listener_storage_write(uint8_t address, uint8_t value) {
+  probe_memory[SLICEGATE_STORAGE_SIZE + address] = value;
+}
+
+// A slicegate_handler that leaves the size and then the data at its context.
+void probe_handle(void* context, const uint8_t* data, uint8_t size) {
+  uint8_t* to = context;
+  *to++ = size;
+  while (size--) *to++ = *data++;
+}
 
 static int masks;
 

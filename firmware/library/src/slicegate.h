@@ -1,4 +1,5 @@
-// Slicegate's device library: seals payloads into frames and checks acknowledgements.
+// Slicegate's device library: seals payloads into frames and checks acknowledgements. For
+// downlinks, see slicegate_listener.h.
 //
 // It uses no heap and keeps no state of its own. Calls on one device must not overlap, so do not
 // make them from an interrupt. There is one store (slicegate_storage.h), and so one device.

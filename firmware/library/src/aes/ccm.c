@@ -5,6 +5,7 @@
 #include "../protocol/bytes.h"
 #include "../protocol/construction.h"
 #include "../protocol/frame.h"
+#include "../slicegate_listener.h"
 
 enum { AES_BLOCK_SIZE = 16, NONCE_SIZE = 13 };
 
@@ -70,3 +71,23 @@ static void seal(const slicegate_device* device, uint8_t* frame, const uint8_t* 
 }
 
 const slicegate_construction slicegate_ccm = {derive, seal};
+
+// This takes the same steps as `seal`.
+void slicegate_ccm_open(const slicegate_device* device, const uint8_t* header, uint8_t* text,
+                        size_t size) {
+  uint8_t pair[2 * AES_BLOCK_SIZE];
+  uint8_t* const mac = pair;
+  uint8_t* const keystream = pair + AES_BLOCK_SIZE;
+  format_block(mac, MAC_FLAGS, header, size);
+  for (uint8_t counter = 1;; ++counter) {
+    format_block(keystream, COUNTER_FLAGS, header, size > 0 ? counter : 0);
+    device->cipher->encrypt(device->schedule, pair, 2);
+    if (size == 0) break;
+    const uint8_t part = size < AES_BLOCK_SIZE ? (uint8_t)size : AES_BLOCK_SIZE;
+    xor_bytes(text, keystream, part);
+    xor_bytes(mac, text, part);
+    text += part;
+    size -= part;
+  }
+  for (uint8_t i = 0; i < FRAME_TAG_SIZE; ++i) text[i] ^= mac[i] ^ keystream[i];
+}

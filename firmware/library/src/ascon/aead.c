@@ -5,6 +5,7 @@
 #include "../protocol/bytes.h"
 #include "../protocol/construction.h"
 #include "../protocol/frame.h"
+#include "../slicegate_listener.h"
 #include "permutation.h"
 
 enum { WORD_SIZE = 8, KEY_SIZE = 16, OUTER_ROUNDS = 12, INNER_ROUNDS = 8 };
@@ -90,6 +91,36 @@ static void seal(const slicegate_device* device, uint8_t* frame, const uint8_t* 
   encrypt(&self, body, payload, size);
   finish(&self);
   slicegate_ascon_store(body + size, self.state[3]);
+}
+
+// The ciphertext replaces the state's bytes. A word of the state is handled as bytes, so that a
+// partial word needs no case of its own.
+void slicegate_ascon_open(const slicegate_device* device, const uint8_t* header, uint8_t* text,
+                          size_t size) {
+  ascon self;
+  uint8_t bytes[WORD_SIZE];
+  load_state(&self, device->schedule, header + WORD_SIZE, header);
+  initialize(&self);
+  for (uint64_t* word = self.state;;) {
+    slicegate_ascon_store(bytes, *word);
+    uint8_t i = 0;
+    for (; i < WORD_SIZE && size > 0; ++i, --size) {
+      const uint8_t ciphertext = *text;
+      *text++ ^= bytes[i];
+      bytes[i] = ciphertext;
+    }
+    if (i < WORD_SIZE) bytes[i] ^= PADDING;
+    *word = slicegate_ascon_load(bytes);
+    if (i < WORD_SIZE) break;
+    if (++word == self.state + 2) {
+      slicegate_ascon_permute(self.state, INNER_ROUNDS);
+      word = self.state;
+    }
+  }
+  finish(&self);
+  slicegate_ascon_store(bytes, self.state[3]);
+  xor_bytes(text, bytes, FRAME_TAG_SIZE);
+  wipe(&self, sizeof self);
 }
 
 static void expand(uint8_t* schedule, const uint8_t* key) { memcpy(schedule, key, KEY_SIZE); }

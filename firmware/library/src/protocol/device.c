@@ -1,12 +1,14 @@
 // The rules for what a device may seal, and for what settles a confirmed frame.
 
+#include "device.h"
+
 #include <string.h>
 
-#include "../slicegate.h"
 #include "bytes.h"
 #include "counters.h"
 #include "frame.h"
 #include "identity.h"
+#include "inline.h"
 
 // The server remembers this many counters below its highest.
 #define WINDOW 127
@@ -44,7 +46,7 @@ slicegate_status slicegate_start(slicegate_device* device, const slicegate_ciphe
 
 // The acknowledgement is known in advance. Computing it now leaves a polled receiver free to
 // listen, and lets it be checked after the traffic key has moved on.
-static void expect_ack(slicegate_device* device, uint32_t counter, uint8_t* scratch) {
+ALWAYS_INLINE void expect_ack(slicegate_device* device, uint32_t counter, uint8_t* scratch) {
   slicegate_frame_header(device, scratch, FRAME_ACK, counter, 0);
   slicegate_frame_body(device, scratch, NULL, 0);
   memcpy(device->pending_ack_tag, scratch + FRAME_HEADER_SIZE, FRAME_TAG_SIZE);
@@ -52,14 +54,8 @@ static void expect_ack(slicegate_device* device, uint32_t counter, uint8_t* scra
   device->pending = true;
 }
 
-slicegate_status slicegate_seal(slicegate_device* device, slicegate_kind kind, const void* payload,
-                                size_t payload_size, uint8_t* frame, size_t frame_capacity) {
-  if (!device->cipher) return SLICEGATE_NOT_STARTED;
-  const bool confirmed = kind == SLICEGATE_CONFIRMED;
-  if ((!confirmed && kind != SLICEGATE_UNCONFIRMED) || payload_size > SLICEGATE_MAX_PAYLOAD_SIZE ||
-      frame_capacity < SLICEGATE_FRAME_SIZE(payload_size)) {
-    return SLICEGATE_BAD_ARGUMENT;
-  }
+ALWAYS_INLINE slicegate_status seal(slicegate_device* device, uint8_t kind, bool confirmed,
+                                    const uint8_t* plaintext, size_t size, uint8_t* frame) {
   if (device->pending && (confirmed || device->counters.next - device->pending_counter > WINDOW)) {
     return SLICEGATE_PENDING;
   }
@@ -72,9 +68,35 @@ slicegate_status slicegate_seal(slicegate_device* device, slicegate_kind kind, c
 
   const uint32_t counter = device->counters.next++;
   if (confirmed) expect_ack(device, counter, frame);
-  slicegate_frame_header(device, frame, (uint8_t)kind, counter, payload_size);
-  slicegate_frame_body(device, frame, payload, payload_size);
+  slicegate_frame_header(device, frame, kind, counter, size);
+  slicegate_frame_body(device, frame, plaintext, size);
   return SLICEGATE_OK;
+}
+
+slicegate_status slicegate_seal(slicegate_device* device, slicegate_kind kind, const void* payload,
+                                size_t payload_size, uint8_t* frame, size_t frame_capacity) {
+  if (!device->cipher) return SLICEGATE_NOT_STARTED;
+  const bool confirmed = kind == SLICEGATE_CONFIRMED;
+  if ((!confirmed && kind != SLICEGATE_UNCONFIRMED) || payload_size > SLICEGATE_MAX_PAYLOAD_SIZE ||
+      frame_capacity < SLICEGATE_FRAME_SIZE(payload_size)) {
+    return SLICEGATE_BAD_ARGUMENT;
+  }
+  return seal(device, (uint8_t)kind, confirmed, payload, payload_size, frame);
+}
+
+slicegate_status slicegate_device_seal_listening(slicegate_device* device, const uint8_t* plaintext,
+                                                 size_t size, uint8_t* frame) {
+  return seal(device, FRAME_LISTENING, true, plaintext, size, frame);
+}
+
+// enter_segment takes no counter, because that would cost every program stack at its deepest call.
+slicegate_status slicegate_device_use_pending_key(slicegate_device* device) {
+  if (FRAME_SEGMENT(device->pending_counter) == device->segment) return SLICEGATE_OK;
+  const uint32_t next = device->counters.next;
+  device->counters.next = device->pending_counter;
+  const slicegate_status status = enter_segment(device);
+  device->counters.next = next;
+  return status;
 }
 
 bool slicegate_check_ack(slicegate_device* device, const uint8_t* packet, size_t size) {

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "../slicegate_listener.h"
 #include "bytes.h"
 #include "construction.h"
 #include "frame.h"
+#include "inline.h"
 
 static void encrypt(const slicegate_device* device, uint8_t* blocks, uint8_t count) {
   device->cipher->encrypt(device->schedule, blocks, count);
@@ -66,17 +68,22 @@ void slicegate_eax_derive(slicegate_device* device, const uint8_t* root_key) {
   prepare_eax(device);
 }
 
+// Writes the counter block that is `index` after the first.
+ALWAYS_INLINE void offset_block(uint8_t* block, const uint8_t* first_block, uint8_t index) {
+  uint16_t sum = index;
+  for (uint8_t i = BLOCK_SIZE; i--; sum >>= 8) {
+    sum += first_block[i];
+    block[i] = (uint8_t)sum;
+  }
+}
+
 // The keystream is made where the ciphertext goes; its last block may run on into the tag's place.
 static void apply_keystream(const slicegate_device* device, const uint8_t* first_block,
                             uint8_t* body, const uint8_t* payload, size_t size) {
   const uint8_t count = (uint8_t)((size + BLOCK_SIZE - 1) / BLOCK_SIZE);
   uint8_t* block = body;
   for (uint8_t index = 0; index < count; ++index, block += BLOCK_SIZE) {
-    uint16_t sum = index;
-    for (uint8_t i = BLOCK_SIZE; i--; sum >>= 8) {
-      sum += first_block[i];
-      block[i] = (uint8_t)sum;
-    }
+    offset_block(block, first_block, index);
   }
   encrypt(device, body, count);
   while (size--) *body++ ^= *payload++;
@@ -119,4 +126,42 @@ void slicegate_eax_seal(const slicegate_device* device, uint8_t* frame, const ui
   append_mac(device, body, payload_size);
   xor_block(body + payload_size, nonce_mac);
   xor_block(body + payload_size, device->eax.header_mac);
+}
+
+// The nonce does not start with the device's own id, so `nonce_prefix` is of no use here. One pass
+// makes the MAC and the keystream, a block at a time, which takes the least flash and stack.
+void slicegate_eax_open(const slicegate_device* device, const uint8_t* header, uint8_t* text,
+                        size_t size) {
+  uint8_t nonce_mac[BLOCK_SIZE], mac[BLOCK_SIZE], block[BLOCK_SIZE];
+  memset(nonce_mac, 0, BLOCK_SIZE);
+  encrypt(device, nonce_mac, 1);
+  xor_block(nonce_mac, header + FRAME_DEVICE_ID_OFFSET);
+  encrypt(device, nonce_mac, 1);
+  xor_block(nonce_mac, header);
+  xor_block(nonce_mac, device->eax.subkey);
+  encrypt(device, nonce_mac, 1);
+
+  memcpy(mac, device->eax.body_prefix, BLOCK_SIZE);
+  for (uint8_t index = 0;; ++index) {
+    const uint8_t part = size < BLOCK_SIZE ? (uint8_t)size : BLOCK_SIZE;
+    xor_bytes(mac, text, part);
+    offset_block(block, nonce_mac, index);
+    encrypt(device, block, 1);
+    xor_bytes(text, block, part);
+    text += part;
+    if (size <= BLOCK_SIZE) break;
+    size -= BLOCK_SIZE;
+    encrypt(device, mac, 1);
+  }
+
+  memcpy(block, device->eax.subkey, BLOCK_SIZE);
+  if (size < BLOCK_SIZE) {
+    mac[size] ^= 0x80;
+    double_block(block, block);
+  }
+  xor_block(mac, block);
+  encrypt(device, mac, 1);
+  xor_block(text, mac);
+  xor_block(text, nonce_mac);
+  xor_block(text, device->eax.header_mac);
 }

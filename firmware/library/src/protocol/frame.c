@@ -33,7 +33,7 @@ void slicegate_frame_header(const slicegate_device* device, uint8_t* frame, uint
   frame[2] = (uint8_t)(body_size >> 8);
   frame[3] = (uint8_t)body_size;
   put_u32(frame + 4, counter);
-  memcpy(frame + 8, device->id, sizeof device->id);
+  memcpy(frame + FRAME_DEVICE_ID_OFFSET, device->id, sizeof device->id);
 }
 
 void slicegate_frame_body(const slicegate_device* device, uint8_t* frame, const uint8_t* payload,

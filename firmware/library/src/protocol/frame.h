@@ -5,6 +5,9 @@
 #include "../slicegate.h"
 
 #define FRAME_ACK 0x12
+#define FRAME_LISTENING 0x13
+#define FRAME_DOWNLINK 0x14
+#define FRAME_DEVICE_ID_OFFSET 8
 #define FRAME_HEADER_SIZE 16
 #define FRAME_TAG_SIZE 8
 #define FRAME_LABEL_SIZE 16

@@ -8,7 +8,7 @@ slicegate_status slicegate_identity_load(slicegate_identity* identity, uint8_t c
 
   if (identity->magic != LAYOUT_MAGIC) return SLICEGATE_NOT_PROVISIONED;
   if (identity->version != LAYOUT_VERSION) return SLICEGATE_UNKNOWN_FORMAT;
-  const uint16_t crc = (uint16_t)((uint16_t)identity->crc[0] << 8 | identity->crc[1]);
+  const uint16_t crc = slicegate_identity_stored_crc(identity);
   if (crc != slicegate_identity_crc(identity)) return SLICEGATE_DAMAGED;
   return identity->cipher_id == cipher_id ? SLICEGATE_OK : SLICEGATE_WRONG_CIPHER;
 }

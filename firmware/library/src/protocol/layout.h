@@ -18,6 +18,7 @@ extern "C" {
 
 #define LAYOUT_MAGIC 'S'
 #define LAYOUT_VERSION 1
+#define LAYOUT_CHANGING 0  // takes the format version's place during a key change
 #define LAYOUT_SLOTS 56
 #define LAYOUT_RECORD_SIZE 4
 #define LAYOUT_COUNTERS_PER_RECORD 256
@@ -39,6 +40,11 @@ typedef struct {
 
 // Returns the identity's CRC-16. It runs in constant time, because the CRC covers the key.
 uint16_t slicegate_identity_crc(const slicegate_identity* identity);
+
+// Returns the CRC-16 that the identity carries.
+static inline uint16_t slicegate_identity_stored_crc(const slicegate_identity* identity) {
+  return (uint16_t)((uint16_t)identity->crc[0] << 8 | identity->crc[1]);
+}
 
 // Writes the counter record for the low 24 bits of `number`.
 void slicegate_make_record(uint8_t record[LAYOUT_RECORD_SIZE], uint32_t number);

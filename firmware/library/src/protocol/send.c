@@ -1,6 +1,7 @@
 // Sending with bounded retries.
 
 #include "../slicegate.h"
+#include "waits.h"
 
 // Not inlined, so that the packet is off the stack while a frame is sealed.
 __attribute__((noinline)) static bool await_ack(slicegate_device* device,
@@ -10,8 +11,7 @@ __attribute__((noinline)) static bool await_ack(slicegate_device* device,
   while (wait_ms > 0) {
     const size_t size = transport->receive(transport->context, packet, sizeof packet, &wait_ms);
     if (slicegate_check_ack(device, packet, size)) return true;
-    // A flood of packets that each take no measurable time must still end the wait.
-    if (wait_ms > 0) --wait_ms;
+    count_packet(&wait_ms);
   }
   return false;
 }
@@ -28,7 +28,7 @@ slicegate_status slicegate_send(slicegate_device* device, const slicegate_transp
   do {
     transport->send(transport->context, frame, SLICEGATE_FRAME_SIZE(payload_size));
     if (kind != SLICEGATE_CONFIRMED || await_ack(device, transport, wait_ms)) return SLICEGATE_OK;
-    wait_ms = wait_ms > UINT16_MAX / 2 ? UINT16_MAX : (uint16_t)(2 * wait_ms);
+    wait_ms = next_wait_ms(wait_ms);
   } while (retries--);
   slicegate_abandon(device);
   return SLICEGATE_NO_ACK;
