@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from library import Present, read_ciphers
+from library import Present, opener, read_ciphers
 from machine import FLAGS, PC, Core, Script, Trace
 
 REGISTERS = {f"r{i}": i for i in range(10)} | {"sl": 10, "fp": 11, "ip": 12, "sp": 13, "lr": 14}
@@ -81,12 +81,13 @@ def test_the_other_ciphers(core):
 
 
 @pytest.mark.parametrize("name", ["present128", "aes128", "ascon_aead128"])
-def test_a_traffic_key_and_a_frame(core, name):
+def test_a_traffic_key_a_frame_and_a_downlink(core, name):
     cipher, script = read_ciphers(core)[name], Script(core)
     device, key, frame = cipher.new_device(script), script.reserve(40), script.reserve(48)
     for secret in secrets(40):
         script.call("slicegate_frame_enter_segment", device, script.put(key, secret), 0)
         script.call("slicegate_frame_body", device, frame, key + 16, 21)
+        script.call(opener(name), device, frame, frame + 16, 21)
     assert compare_runs(script, 3) == set()
 
 

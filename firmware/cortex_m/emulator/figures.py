@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from library import CIPHERS, Cipher, Present, read_ciphers
+from library import CIPHERS, Cipher, Present, opener, read_ciphers
 from machine import BOARDS, SP, Core, Script, Trace, tool
 
 CORES = [Core(name) for name in BOARDS]
@@ -75,6 +75,20 @@ def cipher_rows() -> Iterable[list[object]]:
         yield [f"`{name}`", *memory, *map(len, traces), len(frame_traces(m0, on_m0[name], [8])[1])]
 
 
+def listener_rows() -> Iterable[list[object]]:
+    calls = ["listener_start", "listener_send", "serial_send", "serial_receive"]
+    core = CORES[1]
+    ciphers = read_ciphers(core)
+    for name in ("present128", "present128_masked", "aes128", "ascon_aead128"):
+        script = Script(core)
+        device, packet = ciphers[name].new_device(script), script.reserve(284)
+        for size in (2, 255):
+            script.call(opener(name), device, packet, packet + 20, 1 + size)
+        traces = script.run(trace=True).traces
+        size = flash(core, [opener(name), *(f"slicegate_{symbol}" for symbol in [*calls, name])])
+        yield [f"`{name}`", size, stack(traces), *map(len, traces)]
+
+
 def ascon_cost(core: Core) -> list[int]:
     """The instructions for 8, 64 and 512 bytes, the flash without protocol code, and the stack."""
     traces = frame_traces(core, read_ciphers(core)["ascon_aead128"], [8, 64, 512])[1:]
@@ -89,6 +103,8 @@ def main() -> None:
     print_table(["core", "refresh"], ([core.name, refresh(core)] for core in CORES))
     heading = ["`slicegate_…`", "flash", "schedule", "stack", "new traffic key"]
     print_table([*heading, "8 bytes", "64 bytes", "8 bytes on M0+"], cipher_rows())
+    heading = ["`slicegate_…`", "flash", "stack", "open 2 bytes", "open 255 bytes"]
+    print_table(heading, listener_rows())
     heading = ["core", "8 bytes", "64 bytes", "512 bytes", "flash", "stack"]
     print_table(heading, ([core.name, *ascon_cost(core)] for core in CORES))
 

@@ -43,6 +43,12 @@ class Cipher:
         return script.put(script.reserve(128), struct.pack("<II", self.address, schedule))
 
 
+def opener(name: str) -> str:
+    """The function that opens downlinks for that slicegate_cipher."""
+    construction = {"aes-128": "ccm", "ascon-aead128": "ascon"}.get(CIPHERS[name], "eax")
+    return f"slicegate_{construction}_open"
+
+
 def read_ciphers(core: Core) -> dict[str, Cipher]:
     script = Script(core)
     addresses = [core.symbols[f"slicegate_{name}"].start for name in CIPHERS]

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 void platform_start(void);
+void platform_sleep(uint16_t seconds);
 
 // These are the `put` and `get` callbacks of a slicegate_serial.
 void platform_put(void* context, uint8_t byte);
