@@ -4,8 +4,9 @@ include(cmake/avr.cmake)
 include(cmake/portable.cmake)
 
 set(avr_sources
-    aes.S aes_cipher.c ascon.S eeprom.c katan64.S katan64_cipher.c present_cipher.c present_planes.S
-    present_sbox.S present_sliced.S present_small.S prince.S prince_cipher.c transpose.S)
+    aes.S aes_cipher.c ascon.S eeprom.c katan64.S katan64_cipher.c listener_eeprom.c present_cipher.c
+    present_planes.S present_sbox.S present_sliced.S present_small.S prince.S prince_cipher.c
+    transpose.S)
 list(TRANSFORM portable_sources PREPEND library/src/)
 list(TRANSFORM avr_sources PREPEND library/src/avr/)
 
@@ -18,10 +19,21 @@ foreach(chip clock_hz IN ZIP_LISTS chips clocks_hz)
   avr_library(${chip} ${portable_sources} ${avr_sources})
   foreach(variant IN LISTS variants)
     set(cipher -DCIPHER=slicegate_${variant})
-    # The fast forms leave an ATtiny85 too little stack, and neither chip has AES hardware.
+    set(sensor FLAGS ${cipher} -DF_CPU=${clock_hz}UL
+               SOURCES examples/sensor/sensor.c examples/sensor/${chip}.c)
+    # These round keys leave an ATtiny85 too little stack to listen.
+    if("${chip}-${variant}" MATCHES "^attiny85-(.*_fast|katan64|prince)$")
+      set(link send_only.c)
+    else()
+      set(link listening.c)
+      avr_program(${chip} listener-${variant} SOURCES simulator/probe.c FLAGS ${cipher} -DLISTENS
+                  KEEP probe_device probe_schedule probe_cipher probe_receiver slicegate_seal
+                       slicegate_listener_start slicegate_listener_send)
+    endif()
+    # The fast forms leave it too little even to send, and neither chip has AES hardware.
     if(NOT "${chip}-${variant}" MATCHES "^attiny85-.*_fast$|_hardware$")
-      avr_program(${chip} sensor-${variant} FLAGS ${cipher} -DF_CPU=${clock_hz}UL
-                  SOURCES examples/sensor/sensor.c examples/sensor/${chip}.c)
+      avr_program(${chip} sensor-${variant} ${sensor} examples/sensor/${link})
+      avr_program(${chip} send_only-${variant} ${sensor} examples/sensor/send_only.c)
     endif()
     avr_program(${chip} probe-${variant} SOURCES simulator/probe.c FLAGS ${cipher}
                 KEEP probe_device probe_schedule probe_cipher slicegate_start slicegate_send
@@ -47,14 +59,16 @@ endif()
 find_path(SIMAVR_INCLUDE sim_avr.h PATH_SUFFIXES simavr REQUIRED)
 find_library(SIMAVR_LIBRARY simavr REQUIRED)
 
-slicegate_library(slicegate_firmware_tools tools/bridge.cpp tools/eeprom_image.cpp
-                  tools/intel_hex.cpp tools/key_row.cpp tools/serial_port.cpp tools/slip.cpp)
+slicegate_library(slicegate_firmware_tools tools/bridge.cpp tools/eeprom_dump.cpp
+                  tools/eeprom_image.cpp tools/intel_hex.cpp tools/key_row.cpp
+                  tools/serial_port.cpp tools/slip.cpp)
 target_link_libraries(slicegate_firmware_tools PUBLIC slicegate_key_file PRIVATE slicegate_device)
 target_compile_definitions(slicegate_firmware_tools
                            PUBLIC SLICEGATE_FIRMWARE_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
-slicegate_library(slicegate_simulator simulator/chip.cpp simulator/measure.cpp simulator/probe.cpp
-                  simulator/program.cpp simulator/serial_line.cpp)
+slicegate_library(slicegate_simulator simulator/chip.cpp simulator/listener_probe.cpp
+                  simulator/measure.cpp simulator/probe.cpp simulator/program.cpp
+                  simulator/serial_line.cpp)
 target_include_directories(slicegate_simulator SYSTEM PRIVATE ${SIMAVR_INCLUDE})
 target_link_libraries(slicegate_simulator PUBLIC slicegate_firmware_tools PRIVATE ${SIMAVR_LIBRARY})
 add_dependencies(slicegate_simulator slicegate_avr_images)

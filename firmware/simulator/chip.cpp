@@ -97,14 +97,13 @@ void Chip::set_analogue_input(std::uint32_t millivolts) {
 std::uint16_t Chip::stack_pointer() const { return avr_->data[R_SPH] << 8 | avr_->data[R_SPL]; }
 
 void Chip::intercept(const std::string& function, Device device) {
-  intercepted_address_ = program_.address(function);
-  device_ = std::move(device);
+  devices_.emplace_back(program_.address(function), std::move(device));
 }
 
 void Chip::step() {
-  if (device_ && avr_->pc == intercepted_address_) {
+  for (const auto& [address, device] : devices_) {
     const std::uint8_t* data = avr_->data;
-    device_(data[25] << 8 | data[24], data[23] << 8 | data[22]);
+    if (avr_->pc == address) device(data[25] << 8 | data[24], data[23] << 8 | data[22]);
   }
   // avr-gcc and the kernels restore SREG between the two halves.
   const int instructions = writes_stack_high(avr_->flash + avr_->pc) ? 3 : 1;

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "firmware/simulator/program.h"
 
@@ -83,8 +84,7 @@ class Chip {
   std::uint64_t cycles_asleep_ = 0;
   std::size_t led_flashes_ = 0;
   bool powered_ = true;
-  std::uint16_t intercepted_address_ = 0;
-  Device device_;
+  std::vector<std::pair<std::uint16_t, Device>> devices_;  // each with its function's address
 
   // simavr's own handler of the EEPROM's control register, which ours wraps.
   void (*eeprom_handler_)(avr_t*, std::uint16_t, std::uint8_t, void*) = nullptr;

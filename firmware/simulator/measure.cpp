@@ -1,9 +1,13 @@
 #include "firmware/simulator/measure.h"
 
+#include <fmt/core.h>
+
 #include <stdexcept>
 
+#include "firmware/simulator/listener_probe.h"
 #include "firmware/simulator/serial_line.h"
-#include "firmware/tools/eeprom_image.h"
+#include "firmware/tools/eeprom_dump.h"
+#include "firmware/tools/slip.h"
 
 namespace slicegate::firmware {
 namespace {
@@ -34,9 +38,11 @@ KernelCost with_packing(const Board& board, KernelCost cost) {
 }
 
 // One reservation short of a new traffic key.
+constexpr std::uint32_t kFirstCounter = 4096 - 256;
+
 Bytes eeprom_for(const Board& board, const Variant& variant) {
   const Bytes key(Probe(probe_program(board, variant.name)).key_bytes(), 0x3c);
-  return make_eeprom_image({1, std::string(variant.cipher), key, 0, 4095 - 256});
+  return make_eeprom_image({1, std::string(variant.cipher), key, 0, kFirstCounter - 1});
 }
 
 void require_ok(slicegate_status status) {
@@ -47,6 +53,46 @@ std::uint64_t seal_cycles(Probe& probe, std::size_t size) {
   const Sealed sealed = probe.seal(SLICEGATE_UNCONFIRMED, Bytes(size));
   require_ok(sealed.status);
   return sealed.call.cycles;
+}
+
+// A new traffic key uses the most stack. Setting a segment that no counter has forces one.
+void force_new_traffic_key(Chip& sensor, const std::string& device) {
+  sensor.run_to("link_send");
+  sensor.write(sensor.program().address(device) + kSegmentOffset, Bytes(4, 0xff));
+}
+
+Bytes new_key_text(const Variant& variant) {
+  Bytes text{1, 1};
+  text.resize(2 + Probe(probe_program(kAtmega328p, variant.name)).key_bytes(), 0x5a);
+  return text;
+}
+
+void require_new_key(const Chip& chip) {
+  if (read_eeprom_dump(chip.eeprom()).key_version != 1) {
+    throw std::runtime_error("the device did not change its key");
+  }
+}
+
+// Returns a downlink for the device of `eeprom_for`, whose id is its counter. A second chip opens
+// what it is given, which yields the keystream and then the tag. Ascon's keystream depends on the
+// ciphertext before it, and so takes a pass for each block.
+Bytes downlink(const Variant& variant, std::uint32_t counter, const Bytes& text) {
+  ListenerProbe probe(listener_program(kAtmega328p, variant.name), eeprom_for(kAtmega328p, variant),
+                      0);
+  require_ok(probe.start_listener());
+  const std::size_t length = 4 + text.size() + 8;
+  Bytes frame =
+      from_hex(fmt::format("1400{:04x}{:08x}{:016x}{:08x}", length, counter, 1, counter)).value();
+  Bytes header(frame.begin(), frame.begin() + 16), body(text.size() + 8);
+  for (std::size_t i = 0; i < 4; ++i) header[8 + i] ^= frame[16 + i];
+
+  Bytes wanted = text;
+  wanted.resize(body.size());
+  for (Bytes opened; (opened = probe.open(header, body)) != wanted;) {
+    for (std::size_t i = 0; i < body.size(); ++i) body[i] ^= opened[i] ^ wanted[i];
+  }
+  frame.insert(frame.end(), body.begin(), body.end());
+  return frame;
 }
 
 }  // namespace
@@ -92,16 +138,48 @@ LibraryCost measure_library(const Variant& variant) {
   return cost;
 }
 
-SensorCost measure_sensor(const Board& board, const Variant& variant) {
-  const Program& program = sensor_program(board, variant.name);
+SensorCost measure_send_only(const Board& board, const Variant& variant) {
+  const Program& program = send_only_program(board, variant.name);
   Chip chip(program, eeprom_for(board, variant));
   SerialLine line(chip);
-  // A key change uses the most stack. Setting a segment that no counter has forces one.
-  chip.run_to("slicegate_send");
-  chip.write(program.address("device") + kSegmentOffset, Bytes(4, 0xff));
+  force_new_traffic_key(chip, "device");
   chip.run_for(1);
   if (line.take().empty()) throw std::runtime_error("the sensor sent nothing");
   return {program.flash().size(), program.static_sram_bytes(), chip.peak_stack_bytes()};
+}
+
+SensorCost measure_listening(const Board& board, const Variant& variant) {
+  const Program& program = sensor_program(board, variant.name);
+  Chip chip(program, eeprom_for(board, variant));
+  SerialLine line(chip);
+  force_new_traffic_key(chip, "listener");
+  std::uint32_t counter = kFirstCounter;
+  for (const Bytes& text : {Bytes{0, 0, 1}, new_key_text(variant)}) {
+    const Bytes reply = slip_encode(downlink(variant, counter++, text));
+    chip.run_until([&] { return !line.take().empty(); }, 5);
+    chip.run_for(0.1);
+    line.send(reply);
+    const std::size_t flashes = chip.led_flashes();
+    chip.run_until([&] { return chip.led_flashes() > flashes; }, 1);
+    line.take();
+  }
+  require_new_key(chip);
+  return {program.flash().size(), program.static_sram_bytes(), chip.peak_stack_bytes()};
+}
+
+ReplyCost measure_replies(const Variant& variant) {
+  ListenerProbe probe(listener_program(kAtmega328p, variant.name), eeprom_for(kAtmega328p, variant),
+                      255);
+  require_ok(probe.start_listener());
+  std::uint32_t counter = kFirstCounter;
+  const auto cycles = [&](const Bytes& text) {
+    require_ok(probe.seal_listening({}).status);
+    require_ok(probe.check_reply(downlink(variant, counter++, text)));
+    return probe.last_call().cycles;
+  };
+  const ReplyCost cost{cycles(Bytes(1 + 2)), cycles(Bytes(1 + 255)), cycles(new_key_text(variant))};
+  require_new_key(probe.chip());
+  return cost;
 }
 
 }  // namespace slicegate::firmware

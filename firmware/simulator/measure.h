@@ -44,9 +44,23 @@ LibraryCost measure_library(const Variant& variant);
 struct SensorCost {
   std::size_t flash_bytes;
   std::size_t static_sram_bytes;
-  std::size_t stack_bytes;  // the peak over a start, a key change, a confirmed frame and its retry
+  std::size_t stack_bytes;  // the peak over everything that the measurement has the sensor do
 };
 
-SensorCost measure_sensor(const Board& board, const Variant& variant);
+// Measures the sensor that only sends, over a start, a new traffic key, a confirmed frame and its
+// retry.
+SensorCost measure_send_only(const Board& board, const Variant& variant);
+
+// Measures the sensor that listens, over a start, a new traffic key, a downlink of data and a key
+// change.
+SensorCost measure_listening(const Board& board, const Variant& variant);
+
+// The cycles from a downlink's arrival until the device can send again.
+struct ReplyCost {
+  std::uint64_t data_2_cycles, data_255_cycles, key_change_cycles;
+};
+
+// Measures on the ATmega328P, which has the SRAM for the longest downlink.
+ReplyCost measure_replies(const Variant& variant);
 
 }  // namespace slicegate::firmware

@@ -52,11 +52,20 @@ void print_library() {
   }
 }
 
-void print_sensors() {
-  heading("ATtiny85 sensor", "flash", "static SRAM", "stack", "flash left", "SRAM left");
+void print_replies() {
+  heading("`slicegate_…`", "2 bytes of data", "255 bytes of data", "a key change");
   for (const Variant& variant : kVariants) {
-    if (!fits_on(kAttiny85, variant)) continue;
-    const SensorCost cost = measure_sensor(kAttiny85, variant);
+    const ReplyCost cost = measure_replies(variant);
+    row("`" + std::string(variant.name) + "`", cost.data_2_cycles, cost.data_255_cycles,
+        cost.key_change_cycles);
+  }
+}
+
+void print_sensors(const char* title, decltype(fits_on) fits, decltype(measure_send_only) measure) {
+  heading(title, "flash", "static SRAM", "stack", "flash left", "SRAM left");
+  for (const Variant& variant : kVariants) {
+    if (!fits(kAttiny85, variant)) continue;
+    const SensorCost cost = measure(kAttiny85, variant);
     row("`" + std::string(variant.name) + "`", cost.flash_bytes, cost.static_sram_bytes,
         cost.stack_bytes, 8192 - cost.flash_bytes, 512 - cost.static_sram_bytes - cost.stack_bytes);
   }
@@ -66,11 +75,14 @@ void print_sensors() {
 }  // namespace slicegate::firmware
 
 int main() {
+  using namespace slicegate::firmware;
   try {
-    slicegate::firmware::print_kernels();
-    slicegate::firmware::print_ascon();
-    slicegate::firmware::print_library();
-    slicegate::firmware::print_sensors();
+    print_kernels();
+    print_ascon();
+    print_library();
+    print_replies();
+    print_sensors("sending only", fits_on, measure_send_only);
+    print_sensors("listening", listens_on, measure_listening);
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
     return 1;

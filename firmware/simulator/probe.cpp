@@ -19,8 +19,6 @@ const Program& built_program(const std::filesystem::path& file) {
   return programs.try_emplace(file, file).first->second;
 }
 
-std::uint16_t narrow(std::size_t number) { return static_cast<std::uint16_t>(number); }
-
 }  // namespace
 
 std::filesystem::path program_file(const Board& board, std::string_view name,
@@ -34,6 +32,14 @@ const Program& probe_program(const Board& board, std::string_view variant) {
 
 const Program& sensor_program(const Board& board, std::string_view variant) {
   return built_program(program_file(board, "sensor", variant));
+}
+
+const Program& listener_program(const Board& board, std::string_view variant) {
+  return built_program(program_file(board, "listener", variant));
+}
+
+const Program& send_only_program(const Board& board, std::string_view variant) {
+  return built_program(program_file(board, "send_only", variant));
 }
 
 Probe::Probe(const Program& program, ByteView eeprom)

@@ -40,13 +40,22 @@ inline bool fits_on(const Board& board, const Variant& variant) {
   return &board != &kAttiny85 || !variant.name.ends_with("_fast");
 }
 
-// Returns the path of an ELF file in the build folder. `name` is "probe", "sensor" or "bare".
+// Returns whether the board also has the stack to listen. Otherwise its sensor only sends.
+inline bool listens_on(const Board& board, const Variant& variant) {
+  return fits_on(board, variant) &&
+         (&board != &kAttiny85 || (variant.name != "katan64" && variant.name != "prince"));
+}
+
+// Returns the path of an ELF file in the build folder. `name` is "probe", "listener", "sensor",
+// "send_only" or "bare".
 std::filesystem::path program_file(const Board& board, std::string_view name,
                                    std::string_view variant);
 
 // These load a program from the build folder on first use, and cache it.
 const Program& probe_program(const Board& board, std::string_view variant);
+const Program& listener_program(const Board& board, std::string_view variant = "present80");
 const Program& sensor_program(const Board& board, std::string_view variant = "present80");
+const Program& send_only_program(const Board& board, std::string_view variant = "present80");
 
 struct Sealed {
   slicegate_status status;
@@ -82,11 +91,14 @@ class Probe {
   const std::uint16_t device, schedule, buffer;
   [[nodiscard]] std::uint16_t cipher() const;
 
- private:
-  [[nodiscard]] std::uint16_t word_at(std::uint16_t address) const;
+ protected:
+  // Calls the function with `data` at `buffer`, and reads `data` back.
   Call call(std::uint16_t function, std::initializer_list<std::uint16_t> arguments, Bytes& data);
   [[nodiscard]] std::uint16_t address(const std::string& symbol) const;
+  [[nodiscard]] std::uint16_t word_at(std::uint16_t address) const;
+  static std::uint16_t narrow(std::size_t number) { return static_cast<std::uint16_t>(number); }
 
+ private:
   Chip chip_;
   Call last_call_{};
 };

@@ -17,7 +17,7 @@ constexpr std::size_t kHeaderBytes = 16;
 constexpr std::size_t kMaxDatagramBytes = 9000;
 
 // This is four seconds of data at 9600 baud. By then a device has stopped waiting for its
-// acknowledgement.
+// reply. The longest downlink takes at most 570 bytes in SLIP.
 constexpr std::size_t kMaxUnwrittenBytes = 4096;
 
 bool try_again() { return errno == EAGAIN || errno == EINTR; }
@@ -79,7 +79,8 @@ void Bridge::send_to_daemon(const Bytes& packet) {
   if (verbose_) log_ << "up   " << to_hex(packet) << '\n';
 }
 
-// A reply holds frames back to back, and the serial line takes one to a packet.
+// A datagram holds one downlink, or acknowledgements back to back. The serial line takes one frame
+// to a packet.
 void Bridge::read_socket() {
   std::array<std::uint8_t, kMaxDatagramBytes> bytes;
   const ssize_t size = recv(socket_.get(), bytes.data(), bytes.size(), 0);

@@ -75,6 +75,12 @@ Bytes make_eeprom_image(const Provision& provision) {
   return image;
 }
 
+std::optional<std::string_view> stored_cipher_name(std::uint8_t id) {
+  const auto cipher = std::ranges::find(kStoredCiphers, id, &StoredCipher::id);
+  if (cipher == kStoredCiphers.end()) return std::nullopt;
+  return cipher->name;
+}
+
 std::string variant_name(std::string_view cipher) {
   std::string name(cipher);
   // The dash before a key size disappears, and any other becomes an underscore.

@@ -24,6 +24,9 @@ std::uint64_t first_counter(const Provision& provision);
 // size, or no counters are left.
 Bytes make_eeprom_image(const Provision& provision);
 
+// Returns the daemon's name for a cipher's number in an image, or nothing if there is none.
+std::optional<std::string_view> stored_cipher_name(std::uint8_t id);
+
 // Returns the name of the cipher's object in slicegate_ciphers.h, without its prefix.
 std::string variant_name(std::string_view cipher);
 

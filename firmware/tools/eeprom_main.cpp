@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "firmware/tools/command.h"
+#include "firmware/tools/eeprom_dump.h"
 #include "firmware/tools/intel_hex.h"
 #include "firmware/tools/key_row.h"
 #include "keystore/key_file/key_file.h"
@@ -16,6 +17,7 @@ namespace {
 struct Options {
   Path key_file;
   Path out;
+  Path show;
   std::optional<std::string> device;
   std::optional<std::string> key_version;
   std::optional<std::string> last_counter;
@@ -27,9 +29,14 @@ struct Options {
 
 void declare(CLI::App& app, Options& options) {
   app.description("Turns one row of a key file into the EEPROM image of an AVR device.");
-  app.add_option("key_file", options.key_file, "Any file that `slicegate device import` reads")
-      ->required();
-  app.add_option("--out", options.out, "The Intel HEX file to create")->required();
+  auto* task = app.add_option_group("task");
+  auto* out = task->add_option("--out", options.out, "The Intel HEX file to create");
+  task->add_option("--show", options.show, "Describe an Intel HEX dump of an EEPROM instead");
+  task->require_option(1);
+  auto* key_file =
+      app.add_option("key_file", options.key_file, "Any file that `slicegate device import` reads");
+  key_file->needs(out);
+  out->needs(key_file);
   app.add_option("--device", options.device, "The id, if the file has several")->type_name("ID");
   app.add_option("--key-version", options.key_version, "The version, if the device has several")
       ->type_name("N");
@@ -97,7 +104,20 @@ void print_next_steps(const Path& image, const Provision& provision) {
   fmt::print("\nThose ATmega328P fuses are for a 5 V board. For 3.3 V, see docs/firmware.md.\n");
 }
 
+void show(const Path& dump) {
+  const DeviceState state = read_eeprom_dump(from_intel_hex(read_file(dump)));
+  fmt::print("{} holds device {}, cipher {}, key version {}, from counter {}.\n", dump.string(),
+             to_hex(state.device_id), state.cipher, state.key_version, state.next_counter);
+  if (state.changing_key) {
+    fmt::print("The change to that key was interrupted. A program that listens will finish it.\n");
+  }
+}
+
 int run(const Options& options) {
+  if (!options.show.empty()) {
+    show(options.show);
+    return 0;
+  }
   const Provision provision = read_provision(options);
   create_image(options.out, provision);
   print_next_steps(options.out, provision);

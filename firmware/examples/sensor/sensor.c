@@ -1,28 +1,18 @@
-// Reads an analogue pin every eight seconds, and sends the reading (0 to 1023, two bytes,
-// big-endian) in a confirmed frame. The LED flashes once for each acknowledgement. If the library
-// refuses to send, the LED blinks the number of its slicegate_status instead.
+// Reads an analogue pin at intervals, and reports the reading (0 to 1023, two bytes, big-endian).
+// The LED flashes once for each acknowledgement. If the library refuses to send, the LED blinks the
+// number of its slicegate_status instead.
 
 #include <avr/interrupt.h>
 #include <avr/io.h>
 #include <avr/sleep.h>
 #include <avr/wdt.h>
-#include <slicegate.h>
-#include <slicegate_serial.h>
 
 #include "board.h"
-
-#ifndef CIPHER
-#define CIPHER slicegate_present80
-#endif
+#include "link.h"
 
 #ifndef WDTCSR
 #define WDTCSR WDTCR
 #endif
-
-static slicegate_device device;
-static uint8_t schedule[SLICEGATE_SCHEDULE_SIZE(CIPHER)];
-static slicegate_serial line = {board_put, board_get, NULL};
-static const slicegate_transport transport = SLICEGATE_SERIAL_TRANSPORT(&line, 3, 500);
 
 EMPTY_INTERRUPT(WDT_vect)
 
@@ -41,7 +31,13 @@ static void sleep_for(uint8_t period) {
 }
 
 #define QUARTER_SECOND _BV(WDP2)
+#define ONE_SECOND (_BV(WDP2) | _BV(WDP1))
 #define EIGHT_SECONDS (_BV(WDP3) | _BV(WDP0))
+
+static void sleep_seconds(uint16_t seconds) {
+  for (; seconds >= 8; seconds -= 8) sleep_for(EIGHT_SECONDS);
+  while (seconds--) sleep_for(ONE_SECOND);
+}
 
 static void blink(uint8_t times) {
   while (times--) {
@@ -62,18 +58,16 @@ static uint16_t read_pin(void) {
 
 static slicegate_status send_reading(void) {
   const uint16_t reading = read_pin();
-  const uint8_t payload[] = {(uint8_t)(reading >> 8), (uint8_t)reading};
-  uint8_t frame[SLICEGATE_FRAME_SIZE(sizeof payload)];
-  return slicegate_send(&device, &transport, SLICEGATE_CONFIRMED, payload, sizeof payload, frame,
-                        sizeof frame);
+  const uint8_t payload[LINK_READING_SIZE] = {(uint8_t)(reading >> 8), (uint8_t)reading};
+  return link_send(payload);
 }
 
 int main(void) {
   board_start();
-  const slicegate_status started = slicegate_start(&device, &CIPHER, schedule, sizeof schedule);
+  const slicegate_status started = link_start();
   for (;;) {
     const slicegate_status status = started == SLICEGATE_OK ? send_reading() : started;
     if (status != SLICEGATE_NO_ACK) blink(status == SLICEGATE_OK ? 1 : status);
-    sleep_for(EIGHT_SECONDS);
+    sleep_seconds(link_interval_seconds());
   }
 }
