@@ -4,8 +4,9 @@ if(NOT TARGET slicegate_simulator)
 endif()
 
 slicegate_test(firmware_test
-  SOURCES bridge_test.cpp cipher_test.cpp cost_test.cpp counter_test.cpp hardware_aes_test.cpp
-          image_test.cpp portable_test.cpp protocol_test.cpp sensor_test.cpp support.cpp
+  SOURCES bridge_test.cpp cipher_test.cpp cost_test.cpp counter_test.cpp downlink_test.cpp
+          hardware_aes_test.cpp image_test.cpp listener_storage_test.cpp portable_test.cpp
+          protocol_test.cpp sensor_test.cpp support.cpp
   LIBRARIES slicegate_simulator slicegate_device slicegate_crypto slicegate_test_daemon)
 
 slicegate_test(firmware_commands_test

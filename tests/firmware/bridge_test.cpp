@@ -167,6 +167,18 @@ TEST_F(SerialBridge, GivesEachFrameOfAReplyItsOwnPacket) {
   EXPECT_EQ(stop().dropped, 1);
 }
 
+TEST_F(SerialBridge, CarriesTheLongestDownlinkBehindAnAcknowledgement) {
+  const Bytes ack = model_frame(example_device(), kAck, 1);
+  Bytes downlink = model_downlink(example_device(), 2, 7, data_text(Bytes(255)));
+  ASSERT_EQ(downlink.size(), 284);
+  std::fill(downlink.begin() + 4, downlink.end(), 0xc0);  // SLIP doubles each of these.
+  daemon.accept_only(bridge_address);
+  daemon.reply(ack);
+  daemon.reply(downlink);
+  EXPECT_EQ(device_reads(2), (std::vector{ack, downlink}));
+  EXPECT_EQ(stop().dropped, 0);
+}
+
 TEST_F(SerialBridge, KeepsSendingWhileTheDeviceDoesNotRead) {
   daemon.accept_only(bridge_address);
   for (int i = 0; i < 1000; ++i) {

@@ -47,7 +47,7 @@ TEST(AvrKernelChoice, SuitsEachCountOfBlocks) {
 }
 
 TEST(AvrFootprint, TheAttinySensorLeavesRoomForAnApplication) {
-  const SensorCost cost = measure_sensor(kAttiny85, {"present80", "present-80"});
+  const SensorCost cost = measure_send_only(kAttiny85, {"present80", "present-80"});
   EXPECT_LE(cost.flash_bytes, 8192 - 2048);
   EXPECT_LE(cost.static_sram_bytes + cost.stack_bytes, 512 - 200);
 }
@@ -55,10 +55,26 @@ TEST(AvrFootprint, TheAttinySensorLeavesRoomForAnApplication) {
 TEST(AvrFootprint, TheAesAndAsconSensorsLeaveRoomForAnApplication) {
   for (const Variant& variant :
        {Variant{"aes128", "aes-128"}, {"ascon_aead128", "ascon-aead128"}}) {
-    const SensorCost cost = measure_sensor(kAttiny85, variant);
+    const SensorCost cost = measure_send_only(kAttiny85, variant);
     EXPECT_LE(cost.flash_bytes, 8192 - 2048) << variant.name;
     EXPECT_LE(cost.static_sram_bytes + cost.stack_bytes, 512 - 150) << variant.name;
   }
+}
+
+TEST(AvrFootprint, TheListeningAttinySensorHasRoomToSpare) {
+  const SensorCost cost = measure_listening(kAttiny85, {"present80", "present-80"});
+  EXPECT_LE(cost.flash_bytes, 8192 - 256);
+  EXPECT_LE(cost.static_sram_bytes + cost.stack_bytes, 512 - 100);
+}
+
+TEST(AvrFootprint, AProgramThatDoesNotListenLinksNoneOfIt) {
+  for (const char* symbol : {"slicegate_eax_open", "slicegate_device_seal_listening",
+                             "slicegate_stores_put", "slicegate_listener_storage_write"}) {
+    EXPECT_TRUE(sensor_program(kAttiny85).has(symbol)) << symbol;
+    EXPECT_FALSE(send_only_program(kAttiny85).has(symbol)) << symbol;
+  }
+  EXPECT_FALSE(send_only_program(kAttiny85, "aes128").has("slicegate_ccm_open"));
+  EXPECT_FALSE(send_only_program(kAttiny85, "ascon_aead128").has("slicegate_ascon_open"));
 }
 
 // Every other test relies on this to show that its calls fit in SRAM.

@@ -65,6 +65,22 @@ TEST_F(EepromCommand, WritesNothingFromABadFile) {
   }
 }
 
+TEST_F(EepromCommand, ShowsAnImageWithoutItsKey) {
+  ASSERT_EQ(make_image("clean.csv", {"--last-counter", "300"}).status, 0);
+  EXPECT_EQ(run({kCommand, "--show", image}).out,
+            image + " holds device 70b3d57ed0000001, cipher present-80, key version 0, from " +
+                "counter 512.\n");
+}
+
+TEST_F(EepromCommand, NeedsExactlyOneTask) {
+  const std::string keys = kKeyFiles + "clean.csv";
+  for (const Arguments& wrong :
+       {Arguments{keys}, Arguments{"--out", image}, Arguments{keys, "--show", image},
+        Arguments{keys, "--out", image, "--show", image}}) {
+    EXPECT_THAT(run(Arguments{kCommand} + wrong).err, HasSubstr("--help"));
+  }
+}
+
 TEST_F(EepromCommand, LeavesAnImageThatExists) {
   folder.write("eeprom.hex", "a chip's counters");
   EXPECT_EQ(make_image("clean.csv").status, 1);

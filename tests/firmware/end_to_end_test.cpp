@@ -170,7 +170,7 @@ TEST_F(AvrEndToEnd, AnUnknownChipGetsNoAcknowledgement) {
 }
 
 TEST_F(AvrEndToEnd, TheArduinoSketchIsAcknowledged) {
-  const std::string sketch = SLICEGATE_FIRMWARE_DIR "/arduino/Sensor.ino.elf";
+  const std::string sketch = SLICEGATE_FIRMWARE_DIR "/arduino/Sensor/Sensor.ino.elf";
   if (!std::filesystem::exists(sketch)) GTEST_SKIP() << "the build did not find arduino-builder";
   const Device device;
   import(device);

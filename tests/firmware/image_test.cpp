@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "firmware/tools/eeprom_dump.h"
 #include "firmware/tools/intel_hex.h"
 #include "firmware/tools/key_row.h"
 #include "keystore/key_file/key_file.h"
@@ -53,6 +54,20 @@ TEST(EepromImage, NamesTheLibrarysObjectForEachCipher) {
     if (variant.name.ends_with("_fast")) continue;
     EXPECT_EQ(variant_name(variant.cipher), variant.name);
   }
+}
+
+// The tests of a listener's storage check it against a chip, at every step of a key change.
+TEST(EepromDump, IsRefusedIfTheDeviceWouldNotStart) {
+  const std::pair<std::size_t, const char*> refusals[] = {
+      {0, "no device"}, {1, "format is unknown"}, {12, "identity is"}, {100, "records are"}};
+  for (const auto& [address, message] : refusals) {
+    Bytes eeprom = make_eeprom_image(example_device());
+    eeprom[address] ^= 1;
+    eeprom.resize(512, 0xff);
+    EXPECT_THAT([&] { read_eeprom_dump(eeprom); },
+                testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr(message)));
+  }
+  EXPECT_THROW(read_eeprom_dump(Bytes(255, 'S')), std::runtime_error);
 }
 
 Provision pick(const RowChoice& choice) {

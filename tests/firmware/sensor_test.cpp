@@ -35,12 +35,20 @@ class SimulatedSensor {
     return frame;
   }
 
-  // Returns whether the LED then lit.
-  bool answer(const Bytes& bytes) {
+  // Returns whether the LED lit in time.
+  bool answer(const Bytes& bytes, double seconds = 0.005) {
     const std::size_t before = chip.led_flashes();
     line.send(bytes);
-    chip.run_for(0.005 + 0.0012 * static_cast<double>(bytes.size()));
-    return chip.led_flashes() > before;
+    return chip.run_until([&] { return chip.led_flashes() > before; },
+                          seconds + 0.0012 * static_cast<double>(bytes.size()));
+  }
+
+  // Returns the seconds from the reply until the expected frame.
+  double exchange(const Bytes& reply, const Bytes& expected) {
+    EXPECT_TRUE(answer(reply, 0.5));
+    const double start = chip.seconds();
+    EXPECT_EQ(to_hex(next_frame(400)), to_hex(expected));
+    return chip.seconds() - start;
   }
 
   Chip chip;
@@ -53,8 +61,12 @@ class SimulatedSensor {
 
 const Provision kDevice = example_device();
 
-Bytes uplink(std::uint32_t counter) {
-  return model_frame(kDevice, SLICEGATE_CONFIRMED, counter, kReading);
+Bytes uplink(std::uint32_t counter, std::uint32_t handled = 0, const Provision& device = kDevice) {
+  return model_listening(device, counter, handled, 2, kReading);
+}
+
+Bytes set_interval(std::uint32_t counter, std::uint32_t id, const Bytes& seconds) {
+  return slip_encode(model_downlink(kDevice, counter, id, data_text(seconds)));
 }
 
 Bytes ack(std::uint32_t counter) { return slip_encode(model_frame(kDevice, kAck, counter)); }
@@ -138,6 +150,26 @@ TEST_P(AvrSensor, SendsNoCounterTwiceThroughRandomPowerCuts) {
   EXPECT_EQ(std::ranges::adjacent_find(counters, std::greater_equal()), counters.end());
 }
 
+// The watchdog's second is 2.4% long, and the LED takes half a second.
+TEST_P(AvrSensor, KeepsTheIntervalThatADownlinkSets) {
+  ASSERT_EQ(sensor.next_frame(), uplink(0));
+  EXPECT_NEAR(sensor.exchange(set_interval(0, 5, {0x01, 0x03}), uplink(1, 5)), 265.8, 0.3);
+  EXPECT_NEAR(sensor.exchange(set_interval(1, 6, {0, 3}), uplink(2, 6)), 3.6, 0.3);
+  EXPECT_NEAR(sensor.exchange(set_interval(2, 7, {9}), uplink(3, 7)), 3.6, 0.3);
+
+  SimulatedSensor again(sensor_program(*GetParam()), sensor.chip.eeprom());
+  ASSERT_EQ(again.next_frame(), uplink(256, 7));
+  EXPECT_NEAR(again.exchange(ack(256), uplink(257, 7)), 3.6, 0.3);
+  EXPECT_NEAR(again.exchange(set_interval(257, 8, {0, 0}), uplink(258, 8)), 8.7, 0.3);
+}
+
+TEST_P(AvrSensor, HearsADownlinkRightBehindAStaleOne) {
+  ASSERT_EQ(sensor.next_frame(), uplink(0));
+  Bytes both = set_interval(7, 1, {0, 1});
+  std::ranges::copy(set_interval(0, 2, {0, 1}), std::back_inserter(both));
+  sensor.exchange(both, uplink(1, 2));
+}
+
 TEST_P(AvrSensor, BlinksItsStatusAndSendsNothingWithABlankEeprom) {
   SimulatedSensor blank(sensor_program(*GetParam()), {});
   blank.chip.run_for(5);
@@ -147,7 +179,7 @@ TEST_P(AvrSensor, BlinksItsStatusAndSendsNothingWithABlankEeprom) {
 
 INSTANTIATE_TEST_SUITE_P(Firmware, AvrSensor, kBoards, board_name);
 
-TEST(AvrSensorStack, IsAsMeasuredThroughARealKeyChange) {
+TEST(AvrSensorStack, IsAsMeasuredThroughARealChangeOfTrafficKey) {
   Provision late = kDevice;
   late.last_counter = 4095 - 256;
   SimulatedSensor sensor(sensor_program(kAttiny85), make_eeprom_image(late));
@@ -155,8 +187,11 @@ TEST(AvrSensorStack, IsAsMeasuredThroughARealKeyChange) {
     ASSERT_EQ(sensor.next_frame(), uplink(counter));
     ASSERT_TRUE(sensor.answer(ack(counter)));
   }
+  ASSERT_EQ(sensor.next_frame(), uplink(4097));
+  sensor.exchange(slip_encode(model_downlink(kDevice, 4097, 1, key_text(next_key(kDevice)))),
+                  uplink(0, 0, next_key(kDevice)));
   EXPECT_EQ(sensor.chip.peak_stack_bytes(),
-            measure_sensor(kAttiny85, {"present80", "present-80"}).stack_bytes);
+            measure_listening(kAttiny85, {"present80", "present-80"}).stack_bytes);
 }
 
 class AvrSensorCipher : public testing::TestWithParam<Build> {};
@@ -164,17 +199,30 @@ class AvrSensorCipher : public testing::TestWithParam<Build> {};
 // The chip also throws if the stack outgrows its SRAM.
 TEST_P(AvrSensorCipher, SendsAReadingAndHearsItsAck) {
   const Provision device = example_device(GetParam().variant.cipher);
-  SimulatedSensor sensor(sensor_program(*GetParam().board, GetParam().variant.name),
+  SimulatedSensor sensor(send_only_program(*GetParam().board, GetParam().variant.name),
                          make_eeprom_image(device));
   ASSERT_EQ(sensor.next_frame(), model_frame(device, SLICEGATE_CONFIRMED, 0, kReading));
   EXPECT_TRUE(sensor.answer(slip_encode(model_frame(device, kAck, 0))));
+}
+
+TEST_P(AvrSensorCipher, TakesANewKeyIfItHasTheStackToListen) {
+  const Provision device = example_device(GetParam().variant.cipher), changed = next_key(device);
+  SimulatedSensor sensor(sensor_program(*GetParam().board, GetParam().variant.name),
+                         make_eeprom_image(device));
+  if (!listens_on(*GetParam().board, GetParam().variant)) {
+    EXPECT_EQ(sensor.next_frame(), model_frame(device, SLICEGATE_CONFIRMED, 0, kReading));
+    return;
+  }
+  ASSERT_EQ(sensor.next_frame(), uplink(0, 0, device));
+  sensor.exchange(slip_encode(model_downlink(device, 0, 1, key_text(changed))),
+                  uplink(0, 0, changed));
 }
 
 INSTANTIATE_TEST_SUITE_P(Firmware, AvrSensorCipher, testing::ValuesIn(every_sensor()), build_name);
 
 class ArduinoSketch : public testing::Test {
  protected:
-  static constexpr const char* kElf = SLICEGATE_FIRMWARE_DIR "/arduino/Sensor.ino.elf";
+  static constexpr const char* kElf = SLICEGATE_FIRMWARE_DIR "/arduino/Sensor/Sensor.ino.elf";
 
   void SetUp() override {
     if (!std::filesystem::exists(kElf)) GTEST_SKIP() << "the build did not find arduino-builder";
@@ -187,6 +235,25 @@ TEST_F(ArduinoSketch, RetriesUntilItsReadingIsAcknowledged) {
   ASSERT_EQ(sensor.next_frame(), uplink(0));
   EXPECT_FALSE(sensor.answer(ack(1)));
   ASSERT_EQ(sensor.next_frame(0.7), uplink(0));
+  EXPECT_TRUE(sensor.answer(ack(0)));
+}
+
+TEST_F(ArduinoSketch, TakesAnIntervalAndANewKey) {
+  const Program program(kElf);
+  SimulatedSensor sensor(program, make_eeprom_image(kDevice));
+  ASSERT_EQ(sensor.next_frame(), uplink(0));
+  EXPECT_NEAR(sensor.exchange(set_interval(0, 5, {0, 1}), uplink(1, 5)), 1, 0.1);
+  const Bytes key = slip_encode(model_downlink(kDevice, 1, 6, key_text(next_key(kDevice))));
+  EXPECT_NEAR(sensor.exchange(key, uplink(0, 5, next_key(kDevice))), 1, 0.1);
+}
+
+TEST_F(ArduinoSketch, ThatOnlySendsLeavesTheRestOfTheEepromAlone) {
+  const Program program(SLICEGATE_FIRMWARE_DIR "/arduino/SendOnly/SendOnly.ino.elf");
+  SimulatedSensor sensor(program, make_eeprom_image(kDevice));
+  sensor.chip.on_eeprom_write = [](std::uint16_t address, std::uint8_t) {
+    EXPECT_LT(address, 256);
+  };
+  ASSERT_EQ(sensor.next_frame(), model_frame(kDevice, SLICEGATE_CONFIRMED, 0, kReading));
   EXPECT_TRUE(sensor.answer(ack(0)));
 }
 

@@ -91,6 +91,42 @@ Bytes model_frame(const Provision& device, std::uint8_t kind, std::uint32_t coun
   return frame;
 }
 
+Bytes model_listening(const Provision& device, std::uint32_t counter, std::uint32_t handled,
+                      std::uint8_t room, const Bytes& payload) {
+  Bytes prefix;
+  append(prefix, handled, 4);
+  append(prefix, room, 1);
+  return model_frame(device, 0x13, counter, test::Model::joined(prefix, payload));
+}
+
+Bytes model_downlink(const Provision& device, std::uint32_t counter, std::uint32_t id,
+                     const Bytes& text) {
+  Bytes frame{0x14, device.key_version};
+  append(frame, 4 + text.size() + 8, 2);
+  append(frame, counter, 4);
+  Bytes nonce_header = frame;
+  append(nonce_header, device.device_id ^ std::uint64_t{id} << 32, 8);
+  append(frame, device.device_id, 8);
+  append(frame, id, 4);
+  frame = test::Model::joined(frame, model_body(device, counter >> 12, nonce_header, text));
+  frame.resize(SLICEGATE_FRAME_SIZE(4 + text.size()));
+  return frame;
+}
+
+Bytes data_text(const Bytes& data) { return test::Model::joined({0}, data); }
+
+Bytes key_text(const Provision& device) {
+  return test::Model::joined({1, device.key_version}, device.key);
+}
+
+Provision next_key(const Provision& device) {
+  std::mt19937_64 random(100 + device.key_version);
+  return {device.device_id, device.cipher, test::random_bytes(random, device.key.size()),
+          static_cast<std::uint8_t>(device.key_version + 1)};
+}
+
+bool contains(ByteView memory, ByteView part) { return !std::ranges::search(memory, part).empty(); }
+
 std::uint32_t counter_of(const Bytes& frame) {
   std::uint32_t counter = 0;
   for (std::size_t i = 4; i < 8; ++i) counter = counter << 8 | frame.at(i);

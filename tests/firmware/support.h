@@ -38,6 +38,21 @@ Bytes model_blocks(std::string_view cipher, const Bytes& key, const Bytes& block
 Bytes model_frame(const Provision& device, std::uint8_t kind, std::uint32_t counter,
                   const Bytes& payload = {});
 
+// These return a listening uplink, and a downlink whose `text` starts with its type.
+Bytes model_listening(const Provision& device, std::uint32_t counter, std::uint32_t handled,
+                      std::uint8_t room, const Bytes& payload = {});
+Bytes model_downlink(const Provision& device, std::uint32_t counter, std::uint32_t id,
+                     const Bytes& text);
+
+// These return the text of a downlink of each type.
+Bytes data_text(const Bytes& data);
+Bytes key_text(const Provision& device);
+
+// Returns the device after a rotation, with another key and the next version.
+Provision next_key(const Provision& device);
+
+bool contains(ByteView memory, ByteView part);
+
 std::uint32_t counter_of(const Bytes& frame);
 
 }  // namespace slicegate::firmware
