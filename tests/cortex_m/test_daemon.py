@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import termios
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -83,6 +84,22 @@ def test_every_ciphers_frames_are_accepted(site, variant, tmp_path):
     device = site.provision(tmp_path, CIPHERS[variant])
     assert site.boot(core, variant, tmp_path) == 0
     assert site.messages(device) == list(enumerate(READINGS))
+
+
+@pytest.mark.parametrize("variant", ["present80_masked", "aes128", "ascon_aead128"])
+def test_a_new_key_and_an_interval_arrive_over_the_air(site, core, variant, tmp_path):
+    device = site.provision(tmp_path, CIPHERS[variant])
+    run("slicegate", "device", "rotate", device, "--over-the-air", site.data)
+    run("slicegate", "downlink", "send", device, "0002", site.data)
+    start = time.monotonic()
+    assert site.boot(core, variant, tmp_path) == 0
+    assert time.monotonic() - start > 2
+    downlink = json.loads(run("slicegate", "downlink", "list", device, "--json", site.data))
+    assert downlink["state"] == "delivered"
+
+    run("slicegate", "device", "retire", device, site.data)
+    assert site.boot(core, variant, tmp_path) == 0
+    assert site.messages(device) == list(zip([0, 0, 1, 256, 257, 258], READINGS * 2, strict=True))
 
 
 def test_a_key_for_another_cipher_sends_nothing(site, tmp_path):

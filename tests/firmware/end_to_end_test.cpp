@@ -79,6 +79,12 @@ class AvrEndToEnd : public testing::Test {
     must(PoweredBoard(daemon, program, device, acks).wait());
   }
 
+  [[nodiscard]] nlohmann::json ask(const Arguments& command) const {
+    const Exit exit = daemon.cli(command + Arguments{"--json"});
+    must(exit);
+    return nlohmann::json::parse(exit.out);
+  }
+
   std::vector<std::string> readings(const Device& device) {
     std::vector<std::string> found;
     for (const nlohmann::json& message : daemon.messages({"--from", "start"})) {
@@ -160,6 +166,43 @@ TEST_F(AvrEndToEnd, AnOldImageLosesReadingsUntilTheKeyVersionIsRaised) {
   EXPECT_THAT(readings(device), ElementsAre(reading(0), reading(1), reading(0, 1)));
 }
 
+TEST_F(AvrEndToEnd, ADownlinkSetsTheInterval) {
+  for (const Board* board : {&kAttiny85, &kAtmega328p}) {
+    const Device device;
+    import(device);
+    daemon.must({"downlink", "send", device.id, "003c"});
+    const Exit exit = PoweredBoard(daemon, sensor(*board), device, 2).wait();
+    must(exit);
+    EXPECT_NEAR(std::stod(exit.out.substr(exit.out.rfind("at ") + 3)), 62, 3) << exit.out;
+    EXPECT_EQ(ask({"downlink", "list", device.id})["state"], "delivered");
+    EXPECT_THAT(readings(device), ElementsAre(reading(0), reading(1)));
+  }
+}
+
+TEST_F(AvrEndToEnd, ADownlinkBeyondTheSensorsRoomIsNotSent) {
+  const Device device;
+  import(device);
+  daemon.must({"downlink", "send", device.id, "00003c"});
+  send(sensor(kAttiny85), device, 1);
+  EXPECT_EQ(ask({"downlink", "list", device.id})["state"], "too_large");
+}
+
+TEST_F(AvrEndToEnd, EveryCipherTakesANewKeyOverTheAir) {
+  for (const Variant& variant : kVariants) {
+    SCOPED_TRACE(variant.name);
+    const Device device(variant.cipher);
+    const Board& board = listens_on(kAttiny85, variant) ? kAttiny85 : kAtmega328p;
+    import(device);
+    daemon.must({"device", "rotate", device.id, "--over-the-air"});
+    send(sensor(board, variant.name), device, 2);
+    daemon.must({"device", "retire", device.id});
+    send(sensor(board, variant.name), device, 1);
+    EXPECT_THAT(readings(device), ElementsAre(reading(0), reading(0, 1), reading(256, 1)));
+    EXPECT_THAT(run({kBin + "/slicegate-eeprom", "--show", device.eeprom}).out,
+                HasSubstr("key version 1, from counter 512"));
+  }
+}
+
 TEST_F(AvrEndToEnd, AnUnknownChipGetsNoAcknowledgement) {
   const Device stranger;
   PoweredBoard board(daemon, sensor(kAttiny85), stranger, 1, 2);
@@ -169,20 +212,24 @@ TEST_F(AvrEndToEnd, AnUnknownChipGetsNoAcknowledgement) {
   EXPECT_GT(daemon.frames("unknown_device"), 0);
 }
 
-TEST_F(AvrEndToEnd, TheArduinoSketchIsAcknowledged) {
+TEST_F(AvrEndToEnd, TheArduinoSketchTakesANewKeyAndADownlink) {
   const std::string sketch = SLICEGATE_FIRMWARE_DIR "/arduino/Sensor/Sensor.ino.elf";
   if (!std::filesystem::exists(sketch)) GTEST_SKIP() << "the build did not find arduino-builder";
   const Device device;
   import(device);
-  send(sketch, device, 1);
-  EXPECT_THAT(readings(device), ElementsAre(reading(0)));
+  daemon.must({"device", "rotate", device.id, "--over-the-air"});
+  daemon.must({"downlink", "send", device.id, "0001"});
+  send(sketch, device, 3);
+  EXPECT_THAT(readings(device), ElementsAre(reading(0), reading(0, 1), reading(1, 1)));
+  EXPECT_EQ(ask({"downlink", "list", device.id})["state"], "delivered");
 }
 
-TEST_F(AvrEndToEnd, TheDemoShowsBothChipsReadings) {
+TEST_F(AvrEndToEnd, TheDemoShowsReadingsADownlinkAndARotation) {
   const Exit exit = run({SLICEGATE_DEMO_AVR, daemon.data(), kBin + "/.."});
   ASSERT_EQ(exit.status, 0) << exit.err;
-  EXPECT_THAT(exit.out, testing::AllOf(HasSubstr("00cc"), HasSubstr("02a3")));
-  EXPECT_EQ(daemon.frames("accepted"), 6);
+  EXPECT_THAT(exit.out, testing::AllOf(HasSubstr("00cc"), HasSubstr("02a3"), HasSubstr("delivered"),
+                                       HasSubstr("key version 1")));
+  EXPECT_EQ(daemon.frames("accepted"), 9);
 }
 
 }  // namespace
