@@ -1,3 +1,3 @@
 add_executable(slicegate-baseline bare_servers.cpp delivered_path.cpp idle_calls.cpp main.cpp
-               sender.cpp)
+               sender.cpp subscribers.cpp)
 target_link_libraries(slicegate-baseline PRIVATE slicegate_fleet nlohmann_json::nlohmann_json)

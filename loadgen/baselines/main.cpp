@@ -5,6 +5,7 @@
 #include "loadgen/baselines/bare_servers.h"
 #include "loadgen/baselines/delivered_path.h"
 #include "loadgen/baselines/idle_calls.h"
+#include "loadgen/baselines/subscribers.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -52,6 +53,7 @@ struct Arguments {
   Comparison comparison;
   client::Target target;
   std::string file, size, duration, device, minimal_server;
+  std::vector<std::string> token_files;
 };
 
 void add_commands(Command program, Arguments& given) {
@@ -67,6 +69,12 @@ void add_commands(Command program, Arguments& given) {
             time_synced_writes(given.file, parse_size(given.size), parse_duration(given.duration)));
       });
   program.add_command("minimal-grpc", "A gRPC server that does nothing").action(serve_empty_calls);
+  program.add_command("subscribe", "Subscribers that only count their messages")
+      .option("--data", "DIR", "The daemon's data folder", given.target.data, kRequired)
+      .option(
+          "tokens", "", "A token file for each",
+          [&](const std::string& file) { given.token_files.push_back(file); }, Command::Times::any)
+      .action([&] { count_messages(given.target, given.token_files); });
   Command calls = program.add_command("calls", "Decrypt beside a call that does nothing");
   client::add_target_options(calls, given.target);
   calls.option("device", "", "A raw device", given.device, kRequired)

@@ -16,6 +16,7 @@ from cluster import cluster, soak
 from delivered import delivered_path
 from failover import kills
 from flood import flood
+from groups import groups
 
 
 def throughput(bench: Bench) -> None:
@@ -163,6 +164,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "latency": latency,
     "size": size,
     "ciphers": compare_ciphers,
+    "groups": groups,
     "tenfold": lambda bench: size(bench, 10),
     "import": calls_during_import,
     "cluster": cluster,

@@ -35,6 +35,30 @@ TEST(Failover, NoFrameOrCallFailsWhenAReplicaIsKilledOrFrozen) {
   }
 }
 
+TEST(Failover, ADownlinkSurvivesAFailover) {
+  Cluster cluster(1, 2);
+  const Fleet fleet;
+  import(cluster[0], fleet.rows());
+  cluster.await_standbys();
+  for (const std::string payload : {"61", "62"}) {
+    cluster[1].must({"downlink", "send"}, fleet.each([&](const Meter& meter) {
+      return R"({"device_id": ")" + meter.name() + R"(", "payload": ")" + payload + "\"}\n";
+    }));
+  }
+  const Gateway gateway(cluster[0]);
+  const auto draw = [&](const Meter& meter, std::uint32_t counter, std::uint32_t handled) {
+    return meter.open(counter, gateway.ask(meter.listening(counter, handled))).value();
+  };
+  std::map<std::uint64_t, std::uint32_t> first_ids;
+  for (const Meter& meter : fleet.meters) first_ids[meter.id] = draw(meter, 0, 0).id;
+  cluster[1].kill();
+  cluster.await_balance();
+  for (const Meter& meter : fleet.meters) {
+    EXPECT_EQ(draw(meter, 1, 0).id, first_ids[meter.id]);
+    EXPECT_EQ(draw(meter, 2, first_ids[meter.id]).plaintext.substr(1), "b");
+  }
+}
+
 TEST(Failover, WithoutStandbysTheOthersLoadThePartitionsAfterwards) {
   Cluster cluster(1, 2, {"--no-standby"});
   const Fleet fleet;
