@@ -1,8 +1,11 @@
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from harness import METERS, Daemon, Process, Settings, Spawn
+from harness import METERS, PATIENCE_SECONDS, Daemon, Process, Settings, Spawn
+from listener import Listener
+from slicegate import Client
 
 pytest.register_assert_rewrite("pages")
 
@@ -33,3 +36,23 @@ def fleet(daemon: Daemon) -> Daemon:
     """A daemon that knows METERS."""
     daemon.import_keys("framed", METERS)
     return daemon
+
+
+@pytest.fixture
+def client(daemon: Daemon) -> Iterator[Client]:
+    """Has the admin token. It closes after a while, so that no test waits forever for a stream."""
+    with daemon.client() as client:
+        timer = threading.Timer(PATIENCE_SECONDS, client.close)
+        timer.start()
+        yield client
+        timer.cancel()
+
+
+@pytest.fixture
+def valve(daemon: Daemon) -> Listener:
+    return Listener(daemon, "70b3d57ed00000a1")
+
+
+@pytest.fixture
+def pump(daemon: Daemon) -> Listener:
+    return Listener(daemon, "70b3d57ed00000b2")

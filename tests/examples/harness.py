@@ -15,6 +15,7 @@ from slicegate import Client
 ROOT = Path(__file__).parents[2]
 GATEWAY = [str(ROOT / "examples/go-gateway/bin/gateway"), "-listen", "127.0.0.1:0"]
 SUBSCRIBE = [sys.executable, str(ROOT / "examples/python/subscribe.py")]
+SEND_DOWNLINK = [sys.executable, str(ROOT / "examples/python/send_downlink.py")]
 DECRYPTERS = {
     "python": [sys.executable, str(ROOT / "examples/python/decrypt.py")],
     "java": ["java", "-jar", str(ROOT / "examples/java/target/decrypt.jar")],
@@ -26,6 +27,13 @@ METERS: list[dict[str, Any]] = [
     vector
     for vector in json.loads((ROOT / "tests/data/frames.json").read_text())
     if "acknowledgement" in vector and vector["key_version"] == 0
+]
+
+# A device's first listening uplink for each cipher, with room for 32 bytes.
+LISTENERS: list[dict[str, Any]] = [
+    vector
+    for vector in json.loads((ROOT / "tests/data/downlinks.json").read_text())
+    if vector["handled"] == "00000000"
 ]
 
 Settings = dict[str, str]
@@ -120,8 +128,11 @@ class Daemon(LocalDaemon):
 
     def import_keys(self, usage: str, devices: list[dict[str, Any]]) -> None:
         keys = self.data.parent / "keys.csv"
-        rows = [f"{each['device_id']},{each['cipher']},{each['root_key']}\n" for each in devices]
-        keys.write_text("device_id,cipher,key\n" + "".join(rows))
+        rows = [
+            f"{each['device_id']},{each['cipher']},{each['root_key']},{each.get('key_version', 0)}"
+            for each in devices
+        ]
+        keys.write_text("\n".join(["device_id,cipher,key,key_version", *rows, ""]))
         self.cli("device", "import", str(keys), "--usage", usage)
 
     def load(self, *options: str) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 
 import pytest
 from harness import METERS, SUBSCRIBE, Daemon, Spawn, output_of, run, wait_until
+from slicegate import Client
 from slicegate.v1.ingest_pb2 import VERDICT_ACCEPTED, IngestStreamRequest
 
 
@@ -48,6 +49,16 @@ def test_resumes_after_the_daemon_restarts(fleet: Daemon, spawn: Spawn, ending: 
     ingest(fleet, METERS[4:])
     wait_until(lambda: len(app.out) >= len(METERS))
     assert app.out == lines_for(METERS)
+
+
+def test_reads_only_the_groups_that_it_names(fleet: Daemon, client: Client) -> None:
+    for meter, group in zip(METERS, ["north", "south", "east"], strict=False):
+        client.set_device(meter["device_id"], group=group)
+    ingest(fleet, METERS)
+    groups = "--group north --group east --group west".split()
+    result = run([*SUBSCRIBE, "billing", "--no-follow", *groups], fleet.settings_for("read"))
+    assert (result.returncode, result.stdout) == (0, "".join(lines_for([METERS[0], METERS[2]])))
+    assert result.stderr == "there is no group west yet\n"
 
 
 def test_commits_nothing_that_it_failed_to_handle(fleet: Daemon) -> None:
