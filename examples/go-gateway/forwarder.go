@@ -112,7 +112,7 @@ func (f *forwarder) send(stream api.IngestService_IngestStreamClient) {
 			return
 		}
 		f.unanswered = append(f.unanswered, bundle)
-		var request api.IngestStreamRequest
+		request := api.IngestStreamRequest{WantDownlinks: true}
 		for _, each := range bundle {
 			request.Frames = append(request.Frames, each.bytes...)
 		}
@@ -140,19 +140,23 @@ func (f *forwarder) nextBundle() []frame {
 	return bundle
 }
 
-// settle acts on the verdicts of the oldest bundle. Acknowledgements are matched to frames by their
-// order, not by device id: a forged frame can claim any id, and must not draw its device's replies.
+// settle acts on the verdicts of the oldest bundle. Replies are matched to frames by their order,
+// not by device id: a forged frame can claim any id, and must not draw its device's replies.
 func (f *forwarder) settle(response *api.IngestStreamResponse) error {
 	if len(f.unanswered) == 0 || len(response.Verdicts) != len(f.unanswered[0]) {
 		return fmt.Errorf("%d verdicts fit no bundle that was sent", len(response.Verdicts))
 	}
-	acknowledgements := response.Acknowledgements
+	acknowledgements, downlinks := response.Acknowledgements, response.Downlinks
 	for i, each := range f.unanswered[0] {
 		switch response.Verdicts[i] {
 		case api.Verdict_VERDICT_OVERLOADED, api.Verdict_VERDICT_STORAGE_FAILED:
 			f.retries = append(f.retries, each)
 		case api.Verdict_VERDICT_ACCEPTED, api.Verdict_VERDICT_DUPLICATE:
-			if each.bytes[0] == confirmedUplink && len(acknowledgements) >= emptyFrameBytes {
+			// A downlink takes the place of its uplink's acknowledgement.
+			if len(downlinks) > 0 && each.isAnsweredBy(downlinks[0]) {
+				f.radio.send(downlinks[0], each.source)
+				downlinks = downlinks[1:]
+			} else if each.wantsReply() && len(acknowledgements) >= emptyFrameBytes {
 				f.radio.send(acknowledgements[:emptyFrameBytes], each.source)
 				acknowledgements = acknowledgements[emptyFrameBytes:]
 			}

@@ -1,5 +1,5 @@
 // Gateway takes devices' frames by UDP, bundles them into Slicegate's IngestStream, and sends each
-// acknowledgement back to where its frame came from. It holds no keys.
+// acknowledgement or downlink back to where its frame came from. It holds no keys.
 package main
 
 import (

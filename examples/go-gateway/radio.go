@@ -14,6 +14,7 @@ import (
 // The layout of a frame is in docs/protocol.md.
 const (
 	confirmedUplink = 0x11
+	listeningUplink = 0x13
 	headerBytes     = 16
 	emptyFrameBytes = headerBytes + 8 // also the size of an acknowledgement
 	maxFrameBytes   = emptyFrameBytes + 1024
@@ -22,6 +23,17 @@ const (
 type frame struct {
 	bytes  []byte
 	source netip.AddrPort
+}
+
+func (f frame) wantsReply() bool {
+	return f.bytes[0] == confirmedUplink || f.bytes[0] == listeningUplink
+}
+
+// isAnsweredBy reports whether the frame listens, and the downlink repeats its key version, counter
+// and device id.
+func (f frame) isAnsweredBy(downlink []byte) bool {
+	return f.bytes[0] == listeningUplink && len(downlink) >= headerBytes &&
+		f.bytes[1] == downlink[1] && bytes.Equal(f.bytes[4:headerBytes], downlink[4:headerBytes])
 }
 
 // radio is the devices' side of the gateway. Replace it to serve another kind of link.
@@ -60,15 +72,16 @@ func (r radio) receive(queue chan<- frame) {
 	}
 }
 
-// stopReceiving leaves the socket open for the last acknowledgements.
+// stopReceiving leaves the socket open for the last replies.
 func (r radio) stopReceiving() {
 	if err := r.socket.SetReadDeadline(time.Now()); err != nil {
 		log.Print(err)
 	}
 }
 
-func (r radio) send(acknowledgement []byte, to netip.AddrPort) {
-	if _, err := r.socket.WriteToUDPAddrPort(acknowledgement, to); err != nil {
+// send transmits one acknowledgement or downlink, in a datagram of its own.
+func (r radio) send(reply []byte, to netip.AddrPort) {
+	if _, err := r.socket.WriteToUDPAddrPort(reply, to); err != nil {
 		log.Print(err)
 	}
 }

@@ -9,9 +9,9 @@ from harness import PATIENCE_SECONDS, Process
 class Device:
     """A meter with a socket of its own."""
 
-    def __init__(self, gateway: Process, meter: dict[str, Any]) -> None:
-        self.frame = bytes.fromhex(meter["frame"])
-        self.acknowledgement = bytes.fromhex(meter["acknowledgement"])
+    def __init__(self, gateway: Process, meter: dict[str, Any] | None = None) -> None:
+        self.frame = bytes.fromhex(meter["frame"]) if meter else b""
+        self.acknowledgement = bytes.fromhex(meter["acknowledgement"]) if meter else b""
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
         self._socket.connect(("127.0.0.1", port_of(gateway)))
 

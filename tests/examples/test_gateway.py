@@ -4,12 +4,15 @@ import signal
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import zip_longest
 from pathlib import Path
 
 import grpc
 import pytest
-from harness import GATEWAY, METERS, PATIENCE_SECONDS, Daemon, Process, Spawn, wait_until
+from harness import GATEWAY, LISTENERS, METERS, PATIENCE_SECONDS, Daemon, Process, Spawn, wait_until
+from listener import Listener
 from radio import Device, port_of
+from slicegate import Client
 from slicegate.v1 import ingest_pb2 as ingest
 from slicegate.v1.admin_pb2 import GetStatusRequest
 
@@ -54,6 +57,64 @@ def test_only_the_sender_hears_its_acknowledgement(
     devices[0].send()
     assert devices[0].is_acknowledged()
     assert_each_was_delivered_once(fleet)
+
+
+def test_each_reply_goes_to_the_address_of_its_uplink(
+    fleet: Daemon, client: Client, gateway: Process, devices: list[Device]
+) -> None:
+    fleet.import_keys("framed", LISTENERS)
+    # Every third listener has nothing queued, and is owed a plain acknowledgement.
+    queued = {
+        each["device_id"]: client.send_downlink(each["device_id"], bytes(i)).downlink_id
+        for i, each in enumerate(LISTENERS)
+        if i % 3
+    }
+    radios, faulty = [Device(gateway) for _ in LISTENERS], Device(gateway)
+    gateway.send_signal(signal.SIGSTOP)  # so that these share a bundle
+    for listener, radio, device in zip_longest(LISTENERS, radios, devices):
+        uplink = bytes.fromhex(listener["uplink"])
+        faulty.send(uplink[:-1] + bytes([uplink[-1] ^ 1]))
+        radio.send(uplink)
+        if device:
+            device.send()
+    gateway.send_signal(signal.SIGCONT)
+
+    for i, (listener, radio) in enumerate(zip(LISTENERS, radios, strict=True)):
+        reply = radio.receive()
+        assert reply and reply[4:16] == bytes.fromhex(listener["uplink"])[4:16]
+        if listener["device_id"] in queued:
+            assert (reply[0], len(reply)) == (0x14, 29 + i)
+            assert int.from_bytes(reply[16:20]) == queued[listener["device_id"]]
+        else:
+            assert (reply[0], len(reply)) == (0x12, 24)
+    assert all(device.is_acknowledged() for device in devices)
+    assert faulty.receive(seconds=0.2) is None
+    assert all(radio.receive(seconds=0.01) is None for radio in radios)
+
+
+def test_each_downlink_has_a_datagram_of_its_own(
+    fleet: Daemon, client: Client, gateway: Process, valve: Listener, pump: Listener
+) -> None:
+    client.send_downlink(valve.id, b"open")
+    client.send_downlink(pump.id, bytes(255))
+    radio = Device(gateway)
+    radio.send(valve.uplink() + pump.uplink())
+    assert valve.handle(radio.receive()) == b"open"
+    assert pump.handle(radio.receive()) == bytes(255)
+
+    radio.send(valve.uplink())
+    assert valve.handle(radio.receive()) is None
+    assert [each["state"] for each in fleet.rows("downlink", "list")] == ["delivered", "sent"]
+
+
+def test_a_retransmission_draws_a_lost_downlink_again(
+    client: Client, gateway: Process, valve: Listener
+) -> None:
+    client.send_downlink(valve.id, b"open")
+    uplink = valve.uplink()
+    for radio in Device(gateway), Device(gateway):
+        radio.send(uplink)
+        assert valve.handle(radio.receive()) == b"open"
 
 
 def test_carries_a_mixed_load(fleet: Daemon, gateway: Process) -> None:
