@@ -38,8 +38,10 @@ TEST_F(DownlinksTest, EveryCipherGetsItsDownlink) {
     const Meter meter{++id, cipher};
     import(daemon, meter.row());
     const std::uint32_t first = send(meter, ""), second = send(meter, to_hex(as_bytes(longest)));
-    EXPECT_EQ(ask(meter.listening(3)), meter.downlink(3, first, data(""))) << crypto::name(cipher);
-    EXPECT_EQ(ask(meter.listening(4096, first, 255)), meter.downlink(4096, second, data(longest)));
+    EXPECT_EQ(ask(meter.listening(3)), meter.downlink(3, first, as_data("")))
+        << crypto::name(cipher);
+    EXPECT_EQ(ask(meter.listening(4096, first, 255)),
+              meter.downlink(4096, second, as_data(longest)));
   }
 }
 
@@ -51,12 +53,12 @@ TEST_F(DownlinksTest, LeaveInOrderUntilTheyAreConfirmed) {
   Process watcher(Arguments{kSlicegate, "downlink", "watch", "--from", "start", "--json", "--data",
                             daemon.data()});
   EXPECT_EQ(ask(own.confirmed(1)), own.acknowledgement(1));
-  EXPECT_EQ(ask(own.listening(5)), own.downlink(5, first, data("a")));
+  EXPECT_EQ(ask(own.listening(5)), own.downlink(5, first, as_data("a")));
   // Neither a replay nor an earlier counter draws it.
   EXPECT_EQ(ask(own.listening(5)), own.acknowledgement(5));
   EXPECT_EQ(ask(own.listening(4)), own.acknowledgement(4));
-  EXPECT_EQ(ask(own.listening(6, 0, 0)), own.downlink(6, first, data("a")));
-  EXPECT_EQ(ask(own.listening(7, first)), own.downlink(7, last, data("b")));
+  EXPECT_EQ(ask(own.listening(6, 0, 0)), own.downlink(6, first, as_data("a")));
+  EXPECT_EQ(ask(own.listening(7, first)), own.downlink(7, last, as_data("b")));
   EXPECT_EQ(ask(own.listening(8, last)), own.acknowledgement(8));
   EXPECT_EQ(states(), list_of({"delivered", "too_large", "delivered"}));
 
@@ -75,8 +77,8 @@ TEST_F(DownlinksTest, EachTravelsInADatagramOfItsOwn) {
   gateway.send(own.listening(0) + third.confirmed(0) + own.listening(1) +
                with_bad_tag(third.confirmed(1)) + other.listening(0));
   EXPECT_THAT((Arguments{gateway.receive(), gateway.receive(), gateway.receive()}),
-              testing::UnorderedElementsAre(own.downlink(1, first, data("a")),
-                                            other.downlink(0, second, data("b")),
+              testing::UnorderedElementsAre(own.downlink(1, first, as_data("a")),
+                                            other.downlink(0, second, as_data("b")),
                                             own.acknowledgement(0) + third.acknowledgement(0)));
 }
 
@@ -87,7 +89,7 @@ TEST_F(DownlinksTest, IngestDrawsThemOnlyIfItAsks) {
             own.acknowledgement(0) + other.acknowledgement(0));
   EXPECT_EQ(states(), list_of({"queued"}));
   const v1::IngestResponse again = relay(frames);
-  EXPECT_THAT(again.downlinks(), ElementsAre(own.downlink(0, id, data("a"))));
+  EXPECT_THAT(again.downlinks(), ElementsAre(own.downlink(0, id, as_data("a"))));
   EXPECT_EQ(again.acknowledgements(), other.acknowledgement(0));
   EXPECT_THAT(relay(own.listening(1, id), false).downlinks(), IsEmpty());
   EXPECT_EQ(states(), list_of({"delivered"}));
@@ -96,7 +98,7 @@ TEST_F(DownlinksTest, IngestDrawsThemOnlyIfItAsks) {
 TEST_F(DownlinksTest, OneThatEndedMayHaveReachedTheDevice) {
   const std::uint32_t sent = send(own, "61");
   send(own, "62", {"--expires", "1s"});
-  ASSERT_EQ(ask(own.listening(0)), own.downlink(0, sent, data("a")));
+  ASSERT_EQ(ask(own.listening(0)), own.downlink(0, sent, as_data("a")));
   EXPECT_THAT(daemon.cli({"downlink", "cancel", own.name(), fmt::format("{:08x}", sent)}),
               Prints("1 downlink cancelled"));
   EXPECT_THAT(daemon.cli({"downlink", "cancel", own.name(), "00000001"}),
@@ -163,7 +165,7 @@ TEST_F(DownlinksTest, SurviveACrashAndAreSealed) {
   EXPECT_THAT(contents(daemon.data() + (kAsReplica ? "/replica.db" : "/keystore.db")),
               AllOf(HasSubstr("downlink_events"), Not(HasSubstr(secret))));
   daemon.start();
-  const std::string downlink = own.downlink(0, id, data(secret));
+  const std::string downlink = own.downlink(0, id, as_data(secret));
   EXPECT_EQ(ask(own.listening(0)), downlink);
   daemon.kill();
   daemon.start();
@@ -178,7 +180,7 @@ TEST_F(DownlinksTest, ASingleDaemonSendsNoEarlierOneAfterARestore) {
   const std::uint32_t second = send(own, "62"), third = send(own, "63");
   back_up();
   restore();
-  EXPECT_EQ(ask(own.listening(9, second)), own.downlink(9, third, data("c")));
+  EXPECT_EQ(ask(own.listening(9, second)), own.downlink(9, third, as_data("c")));
   EXPECT_EQ(states(), list_of({"expired", "delivered", "sent"}));
   restore({"--drop-downlinks"});
   EXPECT_EQ(ask(own.listening(10)), own.acknowledgement(10));

@@ -44,6 +44,6 @@ class ListeningFleet : public Customers {
 };
 
 // Returns a data downlink's plaintext.
-inline std::string data(std::string_view text) { return '\0' + std::string(text); }
+inline std::string as_data(std::string_view text) { return '\0' + std::string(text); }
 
 }  // namespace slicegate::test

@@ -41,7 +41,7 @@ TEST_F(OverTheAirTest, AKeyGoesAheadOfDataUntilItIsUsed) {
   EXPECT_THAT(daemon.cli({"device", "set", own.name(), "--group", "zenith"}),
               FailsWith("key pending"));
 
-  EXPECT_EQ(ask(renewed.listening(0)), renewed.downlink(0, queued, data("a")));
+  EXPECT_EQ(ask(renewed.listening(0)), renewed.downlink(0, queued, as_data("a")));
   EXPECT_EQ(ask(own.listening(2)), own.acknowledgement(2));
   EXPECT_EQ(progress()["on_new_version"], 1);
   daemon.must({"device", "set", own.name(), "--group", "zenith"});
