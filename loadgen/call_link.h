@@ -55,7 +55,7 @@ class CallLink : public Link {
   virtual Reader start(grpc::ClientContext& context, const Call& call,
                        grpc::CompletionQueue& queue) = 0;
   // Records a successful call's response in the tracker. The caller holds `answered.mutex`.
-  virtual void record(const Call& call, Duration latency) = 0;
+  virtual void record(Call& call, Duration latency) = 0;
 
   const RunContext run_;
 

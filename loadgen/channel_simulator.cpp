@@ -18,6 +18,10 @@ Serial ChannelSimulator::append_next(std::string& bytes, Duration due) {
   while (delayed_.empty() || delayed_.front().serial + devices_ > newest_) {
     const SealedFrame& frame = sealer_.next();
     newest_ = frame.serial;
+    if (happens(faults_.lost)) {
+      ++lost_;
+      continue;
+    }
     if (!happens(faults_.reordered)) return append_first(frame, bytes, due);
     delayed_.push_back(
         {std::string(as_text(frame.bytes)), frame.serial, frame.acknowledgement_tag});

@@ -1,5 +1,5 @@
-// Simulates the radio channel between the devices and the daemon, which duplicates, reorders and
-// corrupts frames.
+// Simulates the radio channel between the devices and the daemon, which loses, duplicates, reorders
+// and corrupts frames. The receiver simulates the way back.
 #pragma once
 
 #include <deque>
@@ -21,6 +21,8 @@ class ChannelSimulator {
   // Tells the simulator that another gateway sends next, which releases the held duplicates.
   void change_gateway() { copies_ready_ = copies_.size(); }
 
+  [[nodiscard]] std::uint64_t lost() const { return lost_; }
+
  private:
   struct HeldFrame {
     std::string bytes;
@@ -37,7 +39,7 @@ class ChannelSimulator {
   Sealer& sealer_;
   const std::size_t devices_;
   FrameTracker& tracker_;
-  std::uint64_t state_ = 0;
+  std::uint64_t state_ = 0, lost_ = 0;
   std::deque<HeldFrame> copies_, delayed_;
   std::size_t copies_ready_ = 0;
   Serial newest_ = 0;

@@ -43,7 +43,7 @@ grpc::Status Checker::read(grpc::ClientContext& context, bool follow) {
 
 void Checker::record(const v1::SubscribeResponse& response) {
   constexpr int kAhead = 8;
-  const auto& [options, connection, fleet, pattern, tracker] = run_;
+  const auto& [options, connection, fleet, pattern, listeners, tracker] = run_;
   const auto& messages = response.messages();
   const Duration now = tracker.stopwatch.now();
   Receipts& delivered = tracker.delivered;
@@ -55,9 +55,8 @@ void Checker::record(const v1::SubscribeResponse& response) {
     const Slot slot = fleet.slot_of(message.device_id());
     if (slot == kNoSlot) continue;
     ++messages_;
-    const Serial serial = pattern.serial_of(slot, message.counter());
-    if (serial >= tracker.end() || message.key_version() != fleet[slot].version ||
-        !pattern.is_payload(serial, as_bytes(message.payload()))) {
+    const Serial serial = listeners.serial_of(slot, message.key_version(), message.counter());
+    if (serial >= tracker.end() || !pattern.is_payload(serial, as_bytes(message.payload()))) {
       ++delivered.wrong;
     } else if (!delivered.mark(serial)) {
       ++delivered.repeated;

@@ -72,7 +72,7 @@ class DecryptLink final : public CallLink<DecryptCall> {
     return stub_->AsyncDecrypt(&context, call.request, &queue);
   }
 
-  void record(const DecryptCall& call, Duration latency) override {
+  void record(DecryptCall& call, Duration latency) override {
     std::uint64_t right = 0;
     for (Serial serial = call.first; const v1::ItemResult& result : call.response.results()) {
       const bool is_plaintext = run_.pattern.is_payload(serial++, as_bytes(result.data()));

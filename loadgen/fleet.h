@@ -28,6 +28,10 @@ class Fleet {
   Device& operator[](std::size_t slot) { return devices_[slot]; }
   const Device& operator[](std::size_t slot) const { return devices_[slot]; }
   [[nodiscard]] const crypto::Key& root_key(std::size_t slot) const { return roots_[slot]; }
+  void replace_key(std::size_t slot, std::uint8_t version, const crypto::Key& root) {
+    devices_[slot].version = version;
+    roots_[slot] = root;
+  }
 
   // Returns the device's slot, or kNoSlot if it is not in the fleet.
   [[nodiscard]] Slot slot_of(frame::DeviceId id) const {

@@ -25,6 +25,28 @@ Json latency_json(const Histogram& latency) {
           {"max", latency.quantile(1).count()}};
 }
 
+Json downlinks_json(const DownlinkCounts& counts) {
+  return {{"queued", counts.queued},
+          {"received", counts.received},
+          {"confirmed", counts.confirmed},
+          {"delivered", counts.delivered},
+          {"keys", counts.keys},
+          {"lost_by_radio", counts.lost_by_radio},
+          {"late", counts.late},
+          {"repeated", counts.repeated},
+          {"not_authentic", counts.not_authentic},
+          {"unexpected", counts.unexpected},
+          {"out_of_order", counts.out_of_order},
+          {"misreported", counts.misreported}};
+}
+
+Json rotation_json(const RotationCounts& counts) {
+  if (counts.devices == 0) return nullptr;
+  return {{"devices", counts.devices},
+          {"on_new_version", counts.on_new_version},
+          {"seconds", counts.seconds}};
+}
+
 Json result_json(const Result& result) {
   Json json{{"offered_rate", result.offered_rate},
             {"seconds", result.seconds},
@@ -41,6 +63,10 @@ Json result_json(const Result& result) {
             {"delivered_twice", result.delivered_twice},
             {"lost", result.lost},
             {"unchecked", result.unchecked},
+            {"lost_by_radio", result.lost_by_radio},
+            {"listening", result.listening},
+            {"downlinks", downlinks_json(result.downlinks)},
+            {"rotation", rotation_json(result.rotation)},
             {"answer_latency_us", latency_json(result.answer_latency)},
             {"delivery_latency_us", latency_json(result.delivery_latency)},
             {"send_lag_us", latency_json(result.send_lag)},

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "loadgen/channel_simulator.h"
+#include "loadgen/receiver.h"
 
 namespace slicegate::loadgen {
 
@@ -20,31 +21,24 @@ class Link {
   virtual void finish() {}
 };
 
-// The objects that the parts of one trial share.
-struct RunContext {
-  const Options& options;
-  const client::Connection& connection;
-  const Fleet& fleet;
-  const TrafficPattern& pattern;
-  FrameTracker& tracker;
-};
-
-std::unique_ptr<Link> make_udp_link(const RunContext& run, ChannelSimulator& channel);
-std::unique_ptr<Link> make_ingest_link(const RunContext& run, ChannelSimulator& channel);
+std::unique_ptr<Link> make_udp_link(const RunContext& run, ChannelSimulator& channel,
+                                    Receiver& receiver);
+std::unique_ptr<Link> make_ingest_link(const RunContext& run, ChannelSimulator& channel,
+                                       Receiver& receiver);
 std::unique_ptr<Link> make_decrypt_link(const RunContext& run, const crypto::Planner& planner);
 
 // Returns the serial that a 24-byte acknowledgement confirms, or kNoSerial if it is not a correct
-// acknowledgement of a confirmed frame that was sent.
+// acknowledgement of a confirmed or listening frame that was sent.
 inline Serial acknowledged_serial(const RunContext& run, const std::uint8_t* bytes) {
   const frame::Header header = frame::Header::read(bytes);
   const Slot slot = run.fleet.slot_of(header.device_id);
-  if (slot == kNoSlot || header.kind != frame::Kind::acknowledgement || header.payload_bytes != 0 ||
-      header.key_version != run.fleet[slot].version) {
+  if (slot == kNoSlot || header.kind != frame::Kind::acknowledgement || header.payload_bytes != 0)
     return kNoSerial;
-  }
-  const Serial serial = run.pattern.serial_of(slot, header.counter);
-  const bool is_expected = serial < run.tracker.end() && run.pattern.is_confirmed(serial) &&
-                           run.tracker.may_be_tag(serial, frame::tag_of(bytes, header));
+  const Serial serial = run.listeners.serial_of(slot, header.key_version, header.counter);
+  const bool is_expected =
+      serial < run.tracker.end() &&
+      (run.pattern.is_confirmed(serial) || run.listeners.find(slot) != nullptr) &&
+      run.tracker.may_be_tag(serial, frame::tag_of(bytes, header));
   return is_expected ? serial : kNoSerial;
 }
 

@@ -82,7 +82,7 @@ void generate_load(const Options& options, const std::string& command_line) {
   }
   if (!options.html.empty()) write_all(html, options.html, to_html(options, outcome));
   const Result& result = outcome.trials.at(outcome.shown);
-  if (!result.is_correct()) throw Error(Fault::damaged, "the daemon lost or changed messages");
+  if (!result.is_correct()) throw Error(Fault::damaged, "{}", result.failed_check());
   if (result.sent > 0 && result.loss() >= 1) {
     throw Error(Fault::unavailable,
                 "the daemon took nothing; check --udp, and any firewall on the way");

@@ -13,7 +13,7 @@ namespace {
 
 using Text = const std::string&;
 
-constexpr std::size_t kMaxDevices = 10'000'000, kMaxCallBytes = 4 << 20;
+constexpr std::size_t kMaxDevices = 10'000'000, kMaxDownlinks = 2'000'000, kMaxCallBytes = 4 << 20;
 
 // The six use cases of Benadjila, Guo, Lomné and Peyrin. A frame's tag is the serial mode.
 struct Scenario {
@@ -136,7 +136,17 @@ void add_traffic_options(Command& program, Options& o) {
               share(o.faults.reordered))
       .option("--reboots", "SHARE", "Frames that follow a reboot, which skips counters",
               share(o.faults.reboots))
-      .option("--invalid", "SHARE", "Frames that must be refused", share(o.faults.invalid));
+      .option("--invalid", "SHARE", "Frames that must be refused", share(o.faults.invalid))
+      .option("--radio-loss", "SHARE", "Uplinks and downlinks that are lost on the air, up to 90%",
+              share(o.faults.lost))
+      .option("--listening", "SHARE", "Devices that listen for a downlink after every frame",
+              share(o.listening))
+      .option("--downlinks", "N", "Queue this many for them, and end once all are delivered",
+              [&](Text text) {
+                o.downlinks = static_cast<std::size_t>(parse_amount(text, kMaxDownlinks));
+              })
+      .flag("--rotate", "Rotate their keys over the air, and end once all use the new one",
+            o.rotate);
 }
 
 void add_run_options(Command& program, Options& o) {
@@ -162,19 +172,36 @@ void add_run_options(Command& program, Options& o) {
       .flag("--quiet", "No progress", o.quiet);
 }
 
+void validate_listening(const Options& options) {
+  if (options.transport == Transport::decrypt && options.listening + options.faults.lost > 0)
+    throw Error(Fault::invalid, "--listening and --radio-loss are for frames, not for decrypt");
+  if (options.faults.lost > 0.9) throw Error(Fault::invalid, "--radio-loss is at most 90%");
+  if (options.downlinks == 0 && !options.rotate) return;
+  if (options.listening == 0)
+    throw Error(Fault::invalid, "--downlinks and --rotate need --listening");
+  if (options.find_rate)
+    throw Error(Fault::invalid, "--downlinks and --rotate do not go with --find-rate");
+  if (options.rotate && !options.key_file.empty())
+    throw Error(Fault::invalid,
+                "--rotate is for devices made from a seed, since the new keys are not kept");
+}
+
 Options validated(Options options) {
   const bool is_udp = options.transport == Transport::udp,
              is_raw = options.transport == Transport::decrypt;
   if (options.bundle == 0) options.bundle = is_udp ? 1 : 100;
-  const std::size_t payload = std::ranges::max(options.payloads);
+  validate_listening(options);
+  const std::size_t prefix = options.listening > 0 ? frame::Listening::kBytes : 0,
+                    payload = prefix + std::ranges::max(options.payloads);
   if (!is_raw && payload > frame::kMaxPayloadBytes) {
-    throw Error(Fault::invalid, "a frame's --payload is at most {} bytes", frame::kMaxPayloadBytes);
+    throw Error(Fault::invalid, "a frame's --payload is at most {} bytes",
+                frame::kMaxPayloadBytes - prefix);
   }
   const std::size_t most =
       (is_udp ? frame::kMaxDatagramBytes : kMaxCallBytes) / (payload + frame::kEmptyFrameBytes);
   if (options.bundle > most)
     throw Error(Fault::invalid, "with that payload, --bundle is at most {}", most);
-  const auto& [duplicates, reordered, reboots, invalid] = options.faults;
+  const auto& [duplicates, reordered, reboots, invalid, lost] = options.faults;
   if (is_raw && duplicates + reordered + reboots + invalid > 0) {
     throw Error(Fault::invalid,
                 "--duplicates, --reorder, --reboots and --invalid are for frames, not for decrypt");
@@ -182,7 +209,8 @@ Options validated(Options options) {
   if (options.burst_at && *options.burst_at + options.burst_over > options.duration) {
     throw Error(Fault::invalid, "the burst must end within --duration");
   }
-  if (options.find_rate && is_udp && options.confirmed == 0 && !options.check_live) {
+  if (options.find_rate && is_udp && options.confirmed + options.listening == 0 &&
+      !options.check_live) {
     throw Error(Fault::invalid,
                 "--find-rate needs a latency: some --confirmed frames, or --check live");
   }
@@ -203,8 +231,8 @@ void add_options(Command& program, const std::function<void(const Options&)>& bo
   add_run_options(program, *options);
   program
       .footer(
-          "It needs an admin token. It exits with 1 if a plaintext is wrong, or an acknowledged "
-          "frame is lost.")
+          "It needs an admin token. It exits with 1 if a plaintext is wrong, an acknowledged "
+          "frame is lost,\nor a check of the downlinks or the rotation fails.")
       .action([=] { body(validated(*options)); });
 }
 

@@ -17,6 +17,7 @@ inline const std::vector<std::string_view> kTransportNames{"udp", "ingest", "dec
 // The fraction of frames, from 0 to 1, that each fault affects.
 struct Faults {
   double duplicates = 0, reordered = 0, reboots = 0, invalid = 0;
+  double lost = 0;  // of uplinks, and again of downlinks
 };
 
 // The limits that a trial must meet to pass.
@@ -43,6 +44,10 @@ struct Options {
   double confirmed = 0.1;
   crypto::Mode raw_mode = crypto::Mode::eax;  // of Decrypt calls, for every cipher but Ascon
   Faults faults;
+
+  double listening = 0;  // a share of the devices
+  std::size_t downlinks = 0;
+  bool rotate = false;
 
   double rate = 10'000;
   Duration duration = std::chrono::seconds(10);

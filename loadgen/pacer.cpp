@@ -37,7 +37,7 @@ class Schedule {
 }  // namespace
 
 Pacing pace(const RunContext& run, double rate, Link& link, std::atomic<std::uint64_t>& sent,
-            const std::atomic<bool>& interrupted) {
+            const std::atomic<bool>& interrupted, const std::atomic<bool>& is_over) {
   // By default the kernel may add 50 microseconds to every sleep.
   prctl(PR_SET_TIMERSLACK, 1000);
   const Schedule schedule(run, rate);
@@ -49,7 +49,7 @@ Pacing pace(const RunContext& run, double rate, Link& link, std::atomic<std::uin
   const auto next_due = [&] { return start + schedule.due(bundles); };
   std::vector<Duration> due_times;
   // The extra 100 ms let bundles leave that became due just before the end.
-  for (Duration now = start; next_due() < end && now < end + 100ms && !interrupted;
+  for (Duration now = start; next_due() < end && now < end + 100ms && !interrupted && !is_over;
        now = stopwatch.now()) {
     if (next_due() > now) {
       std::this_thread::sleep_for(std::min<Duration>(next_due() - now, 100ms));
@@ -68,7 +68,7 @@ Pacing pace(const RunContext& run, double rate, Link& link, std::atomic<std::uin
   // The generator is the bottleneck if it was late without having waited for the daemon.
   const Duration lag = pacing.lag.quantile(0.9);
   pacing.generator_bound = lag > 20ms && waited < lag;
-  if (!interrupted) std::this_thread::sleep_for(end - stopwatch.now());
+  if (!interrupted && !is_over) std::this_thread::sleep_for(end - stopwatch.now());
   return pacing;
 }
 

@@ -13,8 +13,8 @@ struct Pacing {
 };
 
 // Sends `rate` frames a second over `link`, and counts them in `sent`. Returns after the configured
-// duration even if it is behind schedule, or when `interrupted` is set.
+// duration even if it is behind schedule, or when `interrupted` or `is_over` is set.
 Pacing pace(const RunContext& run, double rate, Link& link, std::atomic<std::uint64_t>& sent,
-            const std::atomic<bool>& interrupted);
+            const std::atomic<bool>& interrupted, const std::atomic<bool>& is_over);
 
 }  // namespace slicegate::loadgen

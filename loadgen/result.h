@@ -22,6 +22,25 @@ struct ProcessCounts {
   double cpu_seconds = 0;
 };
 
+struct DownlinkCounts {
+  // Each data downlink passes through these stages. The daemon reports the last.
+  std::uint64_t queued, received, confirmed, delivered;
+  std::uint64_t keys;  // new keys that devices took
+  // Frames that the device did not act on, through no fault of the daemon.
+  std::uint64_t lost_by_radio, late, repeated;
+  // Failed checks. `misreported` counts those whose state contradicts what the device did.
+  std::uint64_t not_authentic, unexpected, out_of_order, misreported;
+
+  [[nodiscard]] bool are_correct() const {
+    return not_authentic + unexpected + out_of_order + misreported == 0;
+  }
+};
+
+struct RotationCounts {
+  std::uint64_t devices, on_new_version;
+  double seconds;  // until the last device was first acknowledged under its new key
+};
+
 // The measurements of one trial, which runs at one rate.
 struct Result {
   double offered_rate;
@@ -43,6 +62,11 @@ struct Result {
   std::uint64_t wrong_plaintexts, wrong_replies, delivered_twice, lost;
   std::uint64_t unchecked;  // messages that retention deleted before they were read back
 
+  std::uint64_t lost_by_radio;  // uplinks, which do not count as sent
+  std::uint64_t listening;      // devices
+  DownlinkCounts downlinks;
+  RotationCounts rotation;
+
   Histogram answer_latency, delivery_latency, send_lag;
   bool generator_bound;
   double daemon_cpu_seconds, generator_cpu_seconds, read_back_seconds;
@@ -52,9 +76,20 @@ struct Result {
   [[nodiscard]] double accepted() const {
     return static_cast<double>(verdicts.of(frame::Verdict::accepted));
   }
-  [[nodiscard]] bool is_correct() const {
+  [[nodiscard]] bool messages_are_correct() const {
     return wrong_plaintexts + wrong_replies + delivered_twice + lost == 0;
   }
+  // Returns the first check that has failed, or an empty string.
+  [[nodiscard]] std::string_view failed_check() const {
+    if (!messages_are_correct()) return "the daemon lost or changed messages";
+    if (!downlinks.are_correct()) return "the daemon sent or reported wrong downlinks";
+    if (downlinks.delivered != downlinks.queued)
+      return "the load ended before every downlink was delivered";
+    if (rotation.on_new_version != rotation.devices)
+      return "the daemon does not report every rotated device on its new key version";
+    return "";
+  }
+  [[nodiscard]] bool is_correct() const { return failed_check().empty(); }
   // Returns the latency of answers, or that of deliveries if there were no answers.
   [[nodiscard]] const Histogram& latency() const {
     return answer_latency.count() > 0 ? answer_latency : delivery_latency;

@@ -9,6 +9,7 @@
 
 #include "loadgen/checker.h"
 #include "loadgen/daemon_counts.h"
+#include "loadgen/downlink_load.h"
 #include "loadgen/pacer.h"
 #include "slicegate/v1/admin.grpc.pb.h"
 #include "util/periodic_task.h"
@@ -144,7 +145,9 @@ Result run_trial(const Options& options, double rate, const client::Connection& 
                  const std::atomic<bool>& interrupted) {
   const TrafficPattern pattern(options, fleet);
   const auto tracker = std::make_unique<FrameTracker>();
-  const RunContext run{options, connection, fleet, pattern, *tracker};
+  Listeners listeners(options.listening, fleet, pattern);
+  const RunContext run{options, connection, fleet, pattern, listeners, *tracker};
+  DownlinkLoad downlinks(run, planner);
   std::optional<Sealer> sealer;
   std::optional<ChannelSimulator> channel;
   std::optional<Checker> checker;
@@ -152,9 +155,10 @@ Result run_trial(const Options& options, double rate, const client::Connection& 
   if (options.transport == Transport::decrypt) {
     link = make_decrypt_link(run, planner);
   } else {
-    channel.emplace(options.faults, sealer.emplace(fleet, pattern, planner), fleet.size(),
-                    *tracker);
-    link = (options.transport == Transport::udp ? make_udp_link : make_ingest_link)(run, *channel);
+    channel.emplace(options.faults, sealer.emplace(fleet, pattern, listeners, planner),
+                    fleet.size(), *tracker);
+    link = (options.transport == Transport::udp ? make_udp_link : make_ingest_link)(
+        run, *channel, downlinks.receiver());
     checker.emplace(run);
   }
 
@@ -168,7 +172,8 @@ Result run_trial(const Options& options, double rate, const client::Connection& 
   std::atomic<std::uint64_t> sent = 0;
   {
     const Progress progress(run, counts, sent, result);
-    const Pacing pacing = pace(run, rate, *link, sent, interrupted);
+    downlinks.start();
+    const Pacing pacing = pace(run, rate, *link, sent, interrupted, downlinks.is_over());
     result.send_lag = pacing.lag;
     result.generator_bound = pacing.generator_bound;
   }
@@ -187,11 +192,14 @@ Result run_trial(const Options& options, double rate, const client::Connection& 
   (checker ? result.wrong_replies : result.wrong_plaintexts) = tracker->answered.wrong;
   if (!checker) return result;
 
+  result.lost_by_radio = channel->lost();
+  downlinks.finish(result);
   read_back(*tracker, *checker, result);
   for (std::size_t slot = 0; slot < fleet.size(); ++slot) {
     fleet[slot].first_counter = static_cast<std::uint32_t>(
         std::min<std::uint64_t>(pattern.counter_of(slot, sealer->rounds()), ~0U));
   }
+  listeners.keep_new_keys(fleet);
   return result;
 }
 

@@ -1,20 +1,21 @@
 // Generates the traffic pattern's frames, and seals them in batches with the devices' keys.
 #pragma once
 
-#include "loadgen/traffic_pattern.h"
+#include "loadgen/listeners.h"
 
 namespace slicegate::loadgen {
 
 struct SealedFrame {
   ByteView bytes;
   Serial serial;
-  crypto::Block acknowledgement_tag;  // set only for a confirmed frame
+  crypto::Block acknowledgement_tag;  // set only for a confirmed or listening frame
 };
 
 class Sealer {
  public:
   // Derives every device's traffic key up front, so that little derivation happens under load.
-  Sealer(const Fleet& fleet, const TrafficPattern& pattern, const crypto::Planner& planner);
+  Sealer(const Fleet& fleet, const TrafficPattern& pattern, Listeners& listeners,
+         const crypto::Planner& planner);
 
   // Returns the next frame, which is valid until the next call. Throws Error if a device has run
   // out of counters.
@@ -34,12 +35,16 @@ class Sealer {
   };
 
   void refill();
-  void request_key(std::size_t slot, std::uint32_t segment);
+  void make_listening(Listener& listener, frame::Header& header, std::uint8_t* text);
+  void request_key(std::size_t slot, std::uint8_t version, const crypto::Key& root,
+                   std::uint32_t segment);
   void derive();
   void seal(crypto::Cipher cipher);
 
   const Fleet& fleet_;
   const TrafficPattern& pattern_;
+  Listeners& listeners_;
+  const std::size_t frames_per_batch_;
   crypto::Executor executor_;
   frame::Deriver deriver_;
   PagedArray<HotKey> keys_;

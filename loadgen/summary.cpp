@@ -63,7 +63,7 @@ std::string describe_replica(const ProcessCounts& replica) {
 }
 
 std::string describe_checks(const Options& options, const Result& result) {
-  if (!result.is_correct()) {
+  if (!result.messages_are_correct()) {
     return fmt::format("FAILED: {} wrong, {} acknowledged and lost, {} delivered twice, {} wrong",
                        count_of(result.wrong_plaintexts, "plaintext"), result.lost,
                        result.delivered_twice, count_of(result.wrong_replies, "acknowledgement"));
@@ -76,6 +76,28 @@ std::string describe_checks(const Options& options, const Result& result) {
       result.unchecked == 0
           ? "lost"
           : fmt::format("known to be lost, but retention dropped {} unread", result.unchecked));
+}
+
+void add_downlink_counts(const Result& result, Rows& rows) {
+  const DownlinkCounts& counts = result.downlinks;
+  rows.emplace_back("listening", count_of(result.listening, "device"));
+  rows.emplace_back("downlinks",
+                    fmt::format("{} queued, {} received, {} confirmed, {} delivered", counts.queued,
+                                counts.received, counts.confirmed, counts.delivered));
+  rows.emplace_back("  not acted on",
+                    fmt::format("{} lost by the radio, {} too late, {} repeated",
+                                counts.lost_by_radio, counts.late, counts.repeated));
+  if (!counts.are_correct()) {
+    rows.emplace_back(
+        "  FAILED", fmt::format("{} not authentic, {} unexpected, {} out of order, {} misreported",
+                                counts.not_authentic, counts.unexpected, counts.out_of_order,
+                                counts.misreported));
+  }
+  if (result.rotation.devices == 0) return;
+  rows.emplace_back("rotation",
+                    fmt::format("{} taken; {} of {} on the new version after {:.1f}s",
+                                count_of(counts.keys, "key"), result.rotation.on_new_version,
+                                result.rotation.devices, result.rotation.seconds));
 }
 
 }  // namespace
@@ -91,7 +113,7 @@ std::string describe_trial(const Result& trial, const Limits& limits) {
 std::string failure_of(const Options& options, const Outcome& outcome) {
   const Result& result = outcome.trials.at(outcome.shown);
   const Duration p99 = result.latency().quantile(0.99);
-  if (!result.is_correct()) return "the daemon lost or changed messages";
+  if (!result.is_correct()) return std::string(result.failed_check());
   if (result.loss() > options.limits.loss) {
     return fmt::format("{:.3g}% of the frames were not taken, and --max-loss is {:g}%",
                        100 * result.loss(), 100 * options.limits.loss);
@@ -122,6 +144,9 @@ Rows summarise(const Options& options, const Outcome& outcome) {
                                           : "none kept the limits");
   }
   add_frame_counts(result, rows);
+  if (options.faults.lost > 0)
+    rows.emplace_back("lost by the radio", count_of(result.lost_by_radio, "more uplink"));
+  if (result.listening > 0) add_downlink_counts(result, rows);
   if (result.answer_latency.count() > 0)
     rows.emplace_back("to the answer", describe_latency(result.answer_latency));
   if (result.delivery_latency.count() > 0)

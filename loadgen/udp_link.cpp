@@ -21,8 +21,11 @@ Address destination_of(const Options& options) {
 // Each simulated gateway is a socket, and the sockets send round-robin.
 class UdpLink final : public Link {
  public:
-  UdpLink(const RunContext& run, ChannelSimulator& channel)
-      : run_(run), channel_(channel), destination_(destination_of(run.options)) {
+  UdpLink(const RunContext& run, ChannelSimulator& channel, Receiver& receiver)
+      : run_(run),
+        channel_(channel),
+        receiver_(receiver),
+        destination_(destination_of(run.options)) {
     while (gateways_.size() < run.options.gateways)
       gateways_.push_back(connect_gateway(destination_));
     listener_ = std::jthread([this](const std::stop_token& stop) { listen(stop); });
@@ -74,13 +77,19 @@ class UdpLink final : public Link {
         const Duration now = run_.tracker.stopwatch.now();
         const std::lock_guard lock(run_.tracker.answered.mutex);
         for (std::size_t i = 0; i < static_cast<std::size_t>(std::max(count, 0)); ++i) {
-          record({&buffers[i * frame::kMaxDatagramBytes], messages[i].msg_len}, now);
+          const std::span reply(&buffers[i * frame::kMaxDatagramBytes], messages[i].msg_len);
+          if (!reply.empty() && frame::Kind{reply.front()} == frame::Kind::downlink) {
+            downlinks_.push_back(reply);
+          } else {
+            record_acknowledgements(reply, now);
+          }
         }
+        record_downlinks(now);
       }
     }
   }
 
-  void record(ByteView reply, Duration now) {
+  void record_acknowledgements(ByteView reply, Duration now) {
     Receipts& answered = run_.tracker.answered;
     for (; reply.size() >= frame::kEmptyFrameBytes;
          reply = reply.subspan(frame::kEmptyFrameBytes)) {
@@ -89,24 +98,38 @@ class UdpLink final : public Link {
         ++answered.wrong;
       } else if (answered.mark(serial)) {
         answered.add(run_.tracker.latency(serial, now));
+        receiver_.note_acknowledged(serial);
       }
     }
     if (!reply.empty()) ++answered.wrong;
   }
 
+  void record_downlinks(Duration now) {
+    if (downlinks_.empty()) return;
+    Receipts& answered = run_.tracker.answered;
+    for (const Serial serial : receiver_.receive(downlinks_)) {
+      if (serial != kNoSerial && answered.mark(serial))
+        answered.add(run_.tracker.latency(serial, now));
+    }
+    downlinks_.clear();
+  }
+
   const RunContext run_;
   ChannelSimulator& channel_;
+  Receiver& receiver_;
   const Address destination_;
   std::vector<Descriptor> gateways_;
   std::size_t next_gateway_ = 0;
   std::array<std::string, kMaxDatagrams> datagrams_;
+  std::vector<std::span<std::uint8_t>> downlinks_;
   std::jthread listener_;
 };
 
 }  // namespace
 
-std::unique_ptr<Link> make_udp_link(const RunContext& run, ChannelSimulator& channel) {
-  return std::make_unique<UdpLink>(run, channel);
+std::unique_ptr<Link> make_udp_link(const RunContext& run, ChannelSimulator& channel,
+                                    Receiver& receiver) {
+  return std::make_unique<UdpLink>(run, channel, receiver);
 }
 
 }  // namespace slicegate::loadgen

@@ -104,7 +104,8 @@ Json compare_with_bare_server(const Comparison& comparison) {
   const loadgen::Fleet fleet(options, connection);
   const loadgen::TrafficPattern pattern(options, fleet);
   const crypto::Planner planner;
-  loadgen::Sealer sealer(fleet, pattern, planner);
+  loadgen::Listeners listeners(options.listening, fleet, pattern);
+  loadgen::Sealer sealer(fleet, pattern, listeners, planner);
 
   // Every device sends once beforehand, so that all replay windows exist, as in a running fleet.
   Histogram ignored;

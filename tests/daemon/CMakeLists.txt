@@ -34,7 +34,7 @@ slicegate_test(callers_test
   LIBRARIES slicegate_rpc slicegate_test_gateway ZLIB::ZLIB)
 
 # What devices, apps and commands see must also hold of a replica; see tests/support/daemon.h.
-set(alike Access.* Api* CiphersTest.* FleetTest.* LoadgenTest.* MessagesTest.* MistakesTest.* *UdpTest.*)
+set(alike Access.* Api* CiphersTest.* FleetTest.* *LoadgenTest.* MessagesTest.* MistakesTest.* *UdpTest.*)
 # These rest on the data folder, on one daemon's settings, or on an order across devices.
 set(single *RevokingAToken* *FailsIfAnAcknowledged* *RetentionSays* *TailStartsWhere*
            *AFollowerResumes* *AScriptCommits*)

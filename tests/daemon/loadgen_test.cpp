@@ -153,6 +153,137 @@ TEST_F(LoadgenTest, FailsIfAnAcknowledgedFrameIsLost) {
   EXPECT_GT(exit.json_lines().at(0)["lost"], 0);
 }
 
+// These loads end once their downlinks and their rotation are complete.
+const Arguments kUntilComplete{"--duration", "120s", "--devices", "400", "--rate", "2000"};
+
+TEST_F(LoadgenTest, RotatesAndDeliversDownlinksWithEveryFault) {
+  for (const char* transport : {"udp", "ingest"}) {
+    const std::string page = daemon.scratch() / "report.html";
+    const Exit exit = run(command(
+        kUntilComplete +
+        Arguments{"--transport", transport, "--bundle", "10", "--cipher", "all", "--payload",
+                  "0,16,100", "--report", page, "--remove"} +
+        Arguments{"--listening", "50%", "--downlinks", "500", "--rotate", "--radio-loss", "10%"} +
+        Arguments{"--duplicates", "10%", "--reorder", "5%", "--reboots", "20%", "--invalid",
+                  "5%"}));
+    ASSERT_EQ(exit.status, 0) << exit.err;
+    const nlohmann::json result = exit.json();
+    for (const char* stage : {"queued", "received", "confirmed", "delivered"})
+      EXPECT_EQ(result["downlinks"][stage], 500) << stage;
+    EXPECT_EQ(result["downlinks"]["keys"], 200);
+    EXPECT_EQ(result["rotation"]["on_new_version"], 200);
+    EXPECT_GT(result["downlinks"]["lost_by_radio"], 0);
+    EXPECT_GT(result["lost_by_radio"], 0);
+    EXPECT_EQ(result["delivered"], result["verdicts"]["accepted"]);
+    EXPECT_LT(result["seconds"], 120);
+    EXPECT_THAT(contents(page), AllOf(HasSubstr("500 confirmed, 500 delivered"),
+                                      HasSubstr("200 of 200 on the new version")));
+  }
+}
+
+TEST_F(LoadgenTest, FailsIfTheLoadEndsTooSoonAndLeavesNoDownlinkOpen) {
+  const Arguments slow{"--listening", "1", "--rate", "100"};
+  EXPECT_THAT(run(command(slow + Arguments{"--downlinks", "1000"})),
+              FailsWith("before every downlink was delivered"));
+  EXPECT_EQ(daemon.metric("slicegate_downlinks_open"), 0);
+  EXPECT_THAT(run(command(slow + Arguments{"--rotate"})),
+              AllOf(FailsWith("0 of 1000 on the new version"), FailsWith("every rotated device")));
+  EXPECT_THAT(run(command(slow + Arguments{"--rotate"})), FailsWith("use another --seed"));
+}
+
+TEST_F(LoadgenTest, RefusesListeningOptionsThatCannotWork) {
+  EXPECT_THAT(run(command({"--rotate"})), FailsWith("need --listening"));
+  EXPECT_THAT(run(command({"--radio-loss", "1"})), FailsWith("at most 90%"));
+  const auto refusal = [&](const Arguments& options) {
+    return run(command(Arguments{"--listening", "7%", "--devices", "100"} + options));
+  };
+  EXPECT_THAT(refusal({"--downlinks", "449"}), FailsWith("at most 448"));
+  EXPECT_THAT(refusal({"--payload", "1020"}), FailsWith("at most 1019"));
+  EXPECT_THAT(refusal({"--transport", "decrypt"}), FailsWith("not for decrypt"));
+  EXPECT_THAT(refusal({"--rotate", "--find-rate"}), FailsWith("--find-rate"));
+  EXPECT_THAT(refusal({"--rotate", "--key-file", "keys.csv"}), FailsWith("from a seed"));
+}
+
+// Stands between the generator and the daemon, so that a test can play a faulty daemon. The one
+// device sends once a second, and has two downlinks queued.
+class RelayedLoadgenTest : public LoadgenTest {
+ protected:
+  void SetUp() override {
+    SocketAddress local = Address::resolve("127.0.0.1:0").to_socket();
+    socklen_t size = local.size();
+    ASSERT_EQ(bind(socket_.get(), &local.any, size), 0);
+    ASSERT_EQ(getsockname(socket_.get(), &local.any, &size), 0);
+    const std::string keys = daemon.scratch().write("keys.csv", Meter::kHeader + meter.row());
+    running_.emplace(command({"--key-file", keys, "--listening", "1", "--downlinks", "2", "--rate",
+                              "1", "--duration", "60s", "--udp",
+                              "127.0.0.1:" + std::to_string(ntohs(local.v4.sin_port))}));
+  }
+
+  // Returns the generator's next uplink, or nothing after a minute.
+  std::string next_uplink() {
+    pollfd readable{socket_.get(), POLLIN};
+    if (poll(&readable, 1, 60'000) != 1) return {};
+    std::string uplink(100, 0);
+    socklen_t size = sizeof source_;
+    const ssize_t bytes =
+        recvfrom(socket_.get(), uplink.data(), uplink.size(), 0, &source_.any, &size);
+    return uplink.substr(0, std::max<ssize_t>(bytes, 0));
+  }
+  std::string pass_on_uplink() { return Gateway(daemon).ask(next_uplink()); }
+  void reply(const std::string& datagram) const {
+    sendto(socket_.get(), datagram.data(), datagram.size(), 0, &source_.any, source_.size());
+  }
+
+  // Ends the load, which must fail, and returns its counts of downlinks.
+  nlohmann::json counts_of_failure(const std::string& cause = "misreported") {
+    running_->signal(SIGINT);
+    const Exit exit = running_->wait();
+    EXPECT_THAT(exit, FailsWith(cause));
+    return exit.json_lines().at(0)["downlinks"];
+  }
+
+  const Meter meter{1};
+
+ private:
+  Descriptor socket_{socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
+  SocketAddress source_{};
+  std::optional<Process> running_;
+};
+
+TEST_F(RelayedLoadgenTest, FailsOnAnAlteredDownlinkAndOnOtherData) {
+  const std::string downlink = pass_on_uplink();
+  reply(with_bad_tag(downlink));
+  reply(meter.downlink(0, meter.open(0, downlink).value().id, std::string("\0load 1", 7)));
+  const nlohmann::json counts = counts_of_failure("the daemon sent or reported wrong downlinks");
+  EXPECT_EQ(counts["not_authentic"], 1);
+  EXPECT_EQ(counts["unexpected"], 1);
+  EXPECT_EQ(counts["received"], 0);
+}
+
+TEST_F(RelayedLoadgenTest, FailsIfADownlinkIsSkipped) {
+  const std::uint32_t first = meter.open(0, pass_on_uplink()).value().id;
+  // The daemon is told that the device has the first, and so sends the second.
+  ASSERT_FALSE(next_uplink().empty());
+  reply(Gateway(daemon).ask(meter.listening(1, first)));
+  const nlohmann::json counts = counts_of_failure();
+  EXPECT_EQ(counts["out_of_order"], 1);
+  EXPECT_EQ(counts["misreported"], 1);
+}
+
+TEST_F(RelayedLoadgenTest, FailsIfAConfirmationIsIgnored) {
+  const std::string downlink = pass_on_uplink();
+  const Meter::Downlink first = meter.open(0, downlink).value();
+  reply(downlink);
+  reply(downlink);
+  ASSERT_FALSE(next_uplink().empty());
+  reply(meter.downlink(1, first.id, first.plaintext));
+  const nlohmann::json counts = counts_of_failure();
+  EXPECT_EQ(counts["received"], 1);
+  EXPECT_EQ(counts["repeated"], 1);
+  EXPECT_EQ(counts["out_of_order"], 1);
+  EXPECT_EQ(counts["misreported"], 1);
+}
+
 TEST(Histogram, IsWithinOnePercentAtAnySize) {
   for (std::int64_t micros = 0; micros < 4'000'000'000; micros += 1 + micros / 7) {
     loadgen::Histogram histogram;
