@@ -14,6 +14,7 @@ from callers import idle_streams, load_beside_abuse
 from ciphers import compare_ciphers
 from cluster import cluster, soak
 from delivered import delivered_path
+from downlinks import listening, queueing, rotation
 from failover import kills
 from flood import flood
 from groups import groups
@@ -167,6 +168,9 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "groups": groups,
     "tenfold": lambda bench: size(bench, 10),
     "import": calls_during_import,
+    "listening": listening,
+    "queueing": queueing,
+    "rotation": rotation,
     "cluster": cluster,
     "kills": kills,
     "soak": soak,
