@@ -1,5 +1,6 @@
 // The command `downlink send`.
 
+#include <future>
 #include <ranges>
 
 #include "cli/client/connection.h"
@@ -65,16 +66,24 @@ grpc::Status queue_all(const client::Connection& connection, std::vector<Outgoin
   for (const Outgoing& each : all) order.emplace_back(each.downlink.device_id(), order.size());
   std::ranges::sort(order);
   const auto stub = connection.stub<v1::DownlinkService>();
-  for (std::span rest = order; !rest.empty();) {
-    const auto some = rest.first(std::min(rest.size(), kDownlinksPerCall));
-    rest = rest.subspan(some.size());
+  const auto request_for = [&](auto some) {
     v1::QueueRequest request;
     for (const auto& [device, index] : some) *request.add_downlinks() = all[index].downlink;
+    return request;
+  };
+  std::span rest = order;
+  const auto next_batch = [&] { return rest.first(std::min(rest.size(), kDownlinksPerCall)); };
+  // The next request is built while the daemon works on this one.
+  for (v1::QueueRequest request = request_for(next_batch()); !rest.empty();) {
+    const auto some = next_batch();
+    rest = rest.subspan(some.size());
+    auto next = std::async(std::launch::async, request_for, next_batch());
     v1::QueueResponse response;
     const grpc::Status status = stub->Queue(connection.context().get(), request, &response);
     if (!status.ok()) return status;
     for (int i = 0; i < response.results_size(); ++i)
-      all[some[i].second].result = response.results(i);
+      all[some[i].second].result = std::move(*response.mutable_results(i));
+    request = next.get();
   }
   return grpc::Status::OK;
 }

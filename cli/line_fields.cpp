@@ -15,7 +15,11 @@ Json parse_object(std::string_view text) {
     if ((event == object_start || event == array_start) && depth >= kMaxDepth) is_too_deep = true;
     return !is_too_deep;
   };
-  Json line = Json::parse(text, watch_depth, false);
+  // Watching halves the parser's speed, and most lines have too few brackets to need it.
+  const bool may_be_deep =
+      std::ranges::count(text, '{') + std::ranges::count(text, '[') > kMaxDepth;
+  Json line =
+      Json::parse(text, may_be_deep ? Json::parser_callback_t(watch_depth) : nullptr, false);
   if (is_too_deep || !line.is_object()) {
     throw Error(Fault::invalid, "the line is not a JSON object, nested at most {} deep", kMaxDepth);
   }

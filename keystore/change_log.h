@@ -60,6 +60,9 @@ class ChangeLog {
   // Throws Error.
   bool commit(const Change& change);
 
+  // Applies the changes that other replicas have stored without waiting for this one. Throws Error.
+  virtual void refresh() {}
+
   // Whether other processes change the keystore too.
   [[nodiscard]] virtual bool is_replicated() const = 0;
 

@@ -21,16 +21,14 @@ DownlinkIndex::DownlinkIndex(KeystoreFile& file, ChangeLog& changes) : file_(fil
   changes.subscribe([this](const ChangeScope& scope) { reload(scope); });
 }
 
-void DownlinkIndex::add_rows(Statement& query, Summaries& summaries) {
-  while (query.step()) {
-    const auto state = static_cast<DownlinkState>(query.number(2));
-    if (state == DownlinkState::delivered) continue;
-    Summary& summary = summaries[id_of(query)];
-    if (state <= DownlinkState::sent) {
-      summary.has_open = true;
-    } else {
-      summary.ended.push_back(static_cast<DownlinkId>(query.number(1)));
-    }
+void DownlinkIndex::add_row(const Statement& query, Summaries& summaries) {
+  const auto state = static_cast<DownlinkState>(query.number(2));
+  if (state == DownlinkState::delivered) return;
+  Summary& summary = summaries[id_of(query)];
+  if (state <= DownlinkState::sent) {
+    summary.has_open = true;
+  } else {
+    summary.ended.push_back(static_cast<DownlinkId>(query.number(1)));
   }
 }
 
@@ -43,13 +41,14 @@ void DownlinkIndex::reload(const ChangeScope& scope) {
   if (scope.all_devices) {
     Summaries all;
     Statement query(reader.database(), "SELECT device_id, id, state FROM downlinks");
-    add_rows(query, all);
+    while (query.step()) add_row(query, all);
     const std::lock_guard lock(mutex_);
     devices_.swap(all);
   }
   std::vector<DeviceId> devices(scope.downlinks.begin(), scope.downlinks.end());
   std::ranges::copy_if(scope.devices, std::back_inserter(devices),
                        [&](DeviceId id) { return devices_.contains(id); });
+  sort_and_deduplicate(devices);
   for (std::span<const DeviceId> rest = devices; !rest.empty();) {
     const auto some = rest.first(std::min(rest.size(), kDevicesPerLock));
     reload_devices(reader.database(), some);
@@ -64,11 +63,10 @@ void DownlinkIndex::reload(const ChangeScope& scope) {
 
 void DownlinkIndex::reload_devices(Database& database, std::span<const DeviceId> devices) {
   Summaries some;
-  Statement query(database, "SELECT device_id, id, state FROM downlinks WHERE device_id = ?");
-  for (const DeviceId device : devices) {
-    const IdBytes id = id_bytes(device);
-    add_rows(query.with(ByteView(id)), some);
-  }
+  Statement query(
+      database,
+      "SELECT device_id, id, state FROM downlinks WHERE device_id >= ? ORDER BY device_id");
+  for_each_row_of(query, devices, [&] { add_row(query, some); });
   const std::lock_guard lock(mutex_);
   for (const DeviceId device : devices) devices_.erase(device);
   devices_.merge(some);

@@ -47,7 +47,7 @@ class DownlinkIndex {
   };
   using Summaries = std::unordered_map<DeviceId, Summary>;
 
-  static void add_rows(Statement& query, Summaries& summaries);
+  static void add_row(const Statement& query, Summaries& summaries);
   void reload(const ChangeScope& scope);
   void reload_devices(Database& database, std::span<const DeviceId> devices);
 

@@ -49,34 +49,49 @@ DownlinkRows::DownlinkRows(Database& database, Time now)
       now_(now),
       totals_(DownlinkTotals::read(database)),
       select_(database, "SELECT * FROM downlinks WHERE device_id = ? ORDER BY number"),
-      insert_(database,
-              "INSERT OR FAIL INTO downlinks VALUES (?1, ?2, ?3, 0, 0, ?4, ?5, ?6, ?7, ?8, ?9, "
-              "?10, ?9, ?2)"),
       update_(database,
               "UPDATE OR FAIL downlinks SET state = ?, may_have_reached = ?, sealed_data = ?, "
               "changed_at = ?, last_event = ? WHERE device_id = ? AND number = ?"),
       delete_(database, "DELETE FROM downlinks WHERE device_id = ? AND number = ?"),
-      insert_event_(database,
-                    "INSERT OR FAIL INTO downlink_events VALUES (?, ?, ?, ?, ?, ?, ?, ?)") {}
+      insert_(database, "INSERT OR FAIL INTO downlinks", 14),
+      insert_events_(database, "INSERT OR FAIL INTO downlink_events", 8) {}
 
 std::vector<Downlink> DownlinkRows::read(DeviceId device) {
+  insert_new_downlinks();
   const IdBytes id = id_bytes(device);
   std::vector<Downlink> downlinks;
   for (select_.with(ByteView(id)); select_.step();) downlinks.push_back(decode_downlink(select_));
   return downlinks;
 }
 
-void DownlinkRows::add(Downlink& downlink) {
-  downlink.created_at = downlink.changed_at = now_;
+std::vector<DeviceId> DownlinkRows::find_listed(std::span<const DeviceId> devices) {
+  Statement query(database_,
+                  "SELECT device_id FROM downlinks WHERE device_id >= ? ORDER BY device_id");
+  std::vector<DeviceId> listed;
+  for_each_row_of(query, devices, [&] {
+    if (listed.empty() || listed.back() != id_of(query)) listed.push_back(id_of(query));
+  });
+  return listed;
+}
+
+void DownlinkRows::add(Downlink downlink) {
   downlink.number = add_event(downlink);
-  insert_
-      .with(ByteView(id_bytes(downlink.device)), downlink.number, std::int64_t{downlink.id},
-            std::int64_t{downlink.group}, static_cast<std::int64_t>(downlink.data_bytes),
-            ByteView(downlink.sealed_data), downlink.data_hash,
-            std::string_view(downlink.idempotency_key), to_micros(now_),
-            to_micros(downlink.expires_at))
-      .step();
+  new_downlinks_.push_back(std::move(downlink));
   ++totals_.open;
+}
+
+void DownlinkRows::insert_new_downlinks() {
+  std::vector<IdBytes> ids;
+  ids.reserve(new_downlinks_.size());
+  const std::int64_t now = to_micros(now_);
+  insert_.run<Downlink>(new_downlinks_, [&](const Downlink& each, auto bind) {
+    bind(ByteView(ids.emplace_back(id_bytes(each.device))), each.number, std::int64_t{each.id},
+         static_cast<std::int64_t>(each.state), std::int64_t{each.may_have_reached},
+         std::int64_t{each.group}, static_cast<std::int64_t>(each.data_bytes),
+         ByteView(each.sealed_data), each.data_hash, std::string_view(each.idempotency_key), now,
+         to_micros(each.expires_at), now, each.number);
+  });
+  new_downlinks_.clear();
 }
 
 void DownlinkRows::update(Downlink& downlink, DownlinkState before) {
@@ -89,12 +104,7 @@ void DownlinkRows::update(Downlink& downlink, DownlinkState before) {
 }
 
 std::int64_t DownlinkRows::add_event(const Downlink& downlink) {
-  insert_event_
-      .with(++totals_.last_event, ByteView(id_bytes(downlink.device)), std::int64_t{downlink.id},
-            static_cast<std::int64_t>(downlink.state), std::int64_t{downlink.may_have_reached},
-            std::int64_t{downlink.group}, std::string_view(downlink.idempotency_key),
-            to_micros(now_))
-      .step();
+  new_events_.push_back({downlink, ++totals_.last_event});
   ++changes_[static_cast<std::size_t>(downlink.state)];
   return totals_.last_event;
 }
@@ -114,6 +124,14 @@ void DownlinkRows::remove(const Downlink& downlink) {
 
 bool DownlinkRows::finish() {
   if (changes_ == StateCounts{}) return false;
+  insert_new_downlinks();
+  std::vector<IdBytes> ids;
+  ids.reserve(new_events_.size());
+  insert_events_.run<DownlinkEvent>(new_events_, [&](const DownlinkEvent& event, auto bind) {
+    bind(event.number, ByteView(ids.emplace_back(id_bytes(event.device))), std::int64_t{event.id},
+         static_cast<std::int64_t>(event.state), std::int64_t{event.may_have_reached},
+         std::int64_t{event.group}, std::string_view(event.idempotency_key), to_micros(now_));
+  });
   Statement(database_, "UPDATE downlink_totals SET open = ?, last_event = ?")
       .with(totals_.open, totals_.last_event)
       .step();

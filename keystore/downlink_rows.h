@@ -2,6 +2,7 @@
 // for apps to follow. Use these within one transaction. Every function throws Error.
 #pragma once
 
+#include "keystore/bulk_insert.h"
 #include "keystore/downlink.h"
 #include "keystore/staging.h"
 
@@ -30,8 +31,9 @@ class DownlinkRows {
 
   // Returns a device's downlinks, oldest first.
   std::vector<Downlink> read(DeviceId device);
-  // Gives the downlink its number and dates it.
-  void add(Downlink& downlink);
+  // Returns those of the sorted devices that have any.
+  std::vector<DeviceId> find_listed(std::span<const DeviceId> devices);
+  void add(Downlink downlink);
   // Calls change(downlinks) with a device's downlinks, and stores the states that it has changed.
   template <class Change>
   void edit(DeviceId device, Change change) {
@@ -57,12 +59,17 @@ class DownlinkRows {
  private:
   void update(Downlink& downlink, DownlinkState before);
   std::int64_t add_event(const Downlink& downlink);
+  void insert_new_downlinks();
 
   Database& database_;
   const Time now_;
   DownlinkTotals totals_;
   StateCounts changes_{};
-  Statement select_, insert_, update_, delete_, insert_event_;
+  Statement select_, update_, delete_;
+  // New rows are inserted many at a time.
+  BulkInsert insert_, insert_events_;
+  std::vector<Downlink> new_downlinks_;
+  std::vector<DownlinkEvent> new_events_;
 };
 
 }  // namespace slicegate::keystore

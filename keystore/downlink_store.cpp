@@ -34,10 +34,7 @@ DownlinkId unused_id(std::span<const Downlink> listed) {
   }
 }
 
-std::optional<QueueResult> refuse_if_invalid(const NewDownlink& wanted, const Row* device) {
-  const auto refuse = [&](QueueOutcome outcome, std::string_view cause) {
-    return QueueResult{outcome, fmt::format("device {} {}", to_hex(wanted.device), cause)};
-  };
+std::optional<QueueResult> refuse_if_invalid(const NewDownlink& wanted) {
   if (wanted.data.size() > frame::kMaxDownlinkDataBytes) {
     return {{QueueOutcome::invalid,
              fmt::format("a downlink has at most {} bytes", frame::kMaxDownlinkDataBytes)}};
@@ -51,17 +48,7 @@ std::optional<QueueResult> refuse_if_invalid(const NewDownlink& wanted, const Ro
     return {{QueueOutcome::invalid, fmt::format("an idempotency key has at most {} bytes",
                                                 DownlinkStore::kMaxIdempotencyKeyBytes)}};
   }
-  if (device == nullptr)
-    return {{QueueOutcome::unknown_device, "there is no device " + to_hex(wanted.device)}};
-  if (device->usage == Usage::raw)
-    return refuse(QueueOutcome::wrong_usage, "is raw, and takes no downlinks");
-  if (device->disabled) return refuse(QueueOutcome::disabled, "is disabled");
   return std::nullopt;
-}
-
-const Row* find_device(Rows& keys, DeviceId id, const Scope& scope, History& history) {
-  keys.read(id, history);
-  return history.is_outside(scope) ? nullptr : history.newest_live();
 }
 
 template <class Item>
@@ -72,6 +59,36 @@ std::vector<DeviceId> devices_of(std::span<Item> items) {
 }
 
 }  // namespace
+
+struct DownlinkStore::Recipient {
+  DeviceId id;
+  GroupNumber group;
+  Usage usage;
+  bool disabled;
+  bool has_downlinks = false;
+
+  // Returns those of the devices that exist in the scope, in order.
+  static std::vector<Recipient> read(Rows keys, std::vector<DeviceId> ids, const Scope& scope,
+                                     DownlinkRows& rows) {
+    sort_and_deduplicate(ids);
+    std::vector<Recipient> found;
+    keys.read_all(ids, [&](const Row& row) {
+      if (!row.is_live() || !scope.includes(row.group) ||
+          (!found.empty() && found.back().id == row.id))
+        return;
+      found.push_back({row.id, row.group, row.usage, row.disabled});
+    });
+    for (const DeviceId id : rows.find_listed(ids)) {
+      if (Recipient* recipient = find(found, id)) recipient->has_downlinks = true;
+    }
+    return found;
+  }
+
+  static Recipient* find(std::span<Recipient> all, DeviceId id) {
+    const auto found = std::ranges::lower_bound(all, id, {}, &Recipient::id);
+    return found != all.end() && found->id == id ? &*found : nullptr;
+  }
+};
 
 StateCounts DownlinkStore::commit(std::vector<DeviceId> devices, Urgency urgency,
                                   Confirmation confirmation, const Write& write) {
@@ -111,28 +128,36 @@ void DownlinkStore::audit(Database& database, const Actor& actor, std::string_vi
 std::vector<QueueResult> DownlinkStore::queue(std::span<const NewDownlink> downlinks,
                                               const Actor& actor) {
   std::vector<QueueResult> results;
-  commit(
-      devices_of(downlinks), Urgency::ordinary, Confirmation::optional,
-      [&](Database& database, DownlinkRows& rows) {
-        results.clear();
-        Rows keys(database, file_.keys());
-        History history;
-        std::vector<DownlinkStatus> queued;
-        for (const NewDownlink& wanted : downlinks) {
-          const Row* device = find_device(keys, wanted.device, actor.scope, history);
-          if (results.emplace_back(queue_one(rows, wanted, device)).outcome != QueueOutcome::queued)
-            continue;
-          queued.push_back({.device = wanted.device, .group = device->group});
-        }
-        audit(database, actor, "queue downlinks", queued);
-      });
+  const auto write = [&](Database& database, DownlinkRows& rows) {
+    results.clear();
+    std::vector<Recipient> recipients =
+        Recipient::read({database, file_.keys()}, devices_of(downlinks), actor.scope, rows);
+    std::vector<DownlinkStatus> queued;
+    for (const NewDownlink& wanted : downlinks) {
+      Recipient* device = Recipient::find(recipients, wanted.device);
+      results.push_back(queue_one(rows, wanted, device));
+      if (results.back().outcome == QueueOutcome::queued)
+        queued.push_back({.device = wanted.device, .group = device->group});
+    }
+    audit(database, actor, "queue downlinks", queued);
+  };
+  commit(devices_of(downlinks), Urgency::ordinary, Confirmation::optional, write);
   return results;
 }
 
 QueueResult DownlinkStore::queue_one(DownlinkRows& rows, const NewDownlink& wanted,
-                                     const Row* device) const {
-  if (std::optional<QueueResult> refusal = refuse_if_invalid(wanted, device)) return *refusal;
-  const std::vector<Downlink> listed = rows.read(wanted.device);
+                                     Recipient* device) const {
+  if (std::optional<QueueResult> refusal = refuse_if_invalid(wanted)) return *refusal;
+  if (device == nullptr)
+    return {QueueOutcome::unknown_device, "there is no device " + to_hex(wanted.device)};
+  if (device->usage == Usage::raw) {
+    return {QueueOutcome::wrong_usage,
+            fmt::format("device {} is raw, and takes no downlinks", to_hex(device->id))};
+  }
+  if (device->disabled)
+    return {QueueOutcome::disabled, fmt::format("device {} is disabled", to_hex(device->id))};
+  const std::vector<Downlink> listed =
+      device->has_downlinks ? rows.read(device->id) : std::vector<Downlink>();
   // Only a repeated call needs the hash, which would otherwise show who got the same data.
   const auto data_hash = static_cast<std::int64_t>(
       wanted.idempotency_key.empty()
@@ -174,17 +199,19 @@ QueueResult DownlinkStore::queue_one(DownlinkRows& rows, const NewDownlink& want
   downlink.sealed_data.resize(wanted.data.size() + SecretKey::kOverheadBytes);
   copy_bytes(wanted.data, SecretKey::text_of(downlink.sealed_data).data());
   file_.keys().downlinks.seal(downlink.sealed_data, downlink_binding(downlink));
-  rows.add(downlink);
-  return {QueueOutcome::queued, "", downlink.id, downlink.state};
+  QueueResult result{QueueOutcome::queued, "", downlink.id, downlink.state};
+  rows.add(std::move(downlink));
+  device->has_downlinks = true;
+  return result;
 }
 
 std::size_t DownlinkStore::cancel(std::span<const DownlinkName> names, const Actor& actor) {
   const auto write = [&](Database& database, DownlinkRows& rows) {
-    Rows keys(database, file_.keys());
-    History history;
+    std::vector<Recipient> recipients =
+        Recipient::read({database, file_.keys()}, devices_of(names), actor.scope, rows);
     std::vector<DownlinkStatus> cancelled;
     for (const auto& [device, id] : names) {
-      if (find_device(keys, device, actor.scope, history) == nullptr) {
+      if (Recipient::find(recipients, device) == nullptr) {
         throw Error(Fault::not_found, "there is no device {}; nothing was changed", to_hex(device));
       }
       bool is_known = !id;

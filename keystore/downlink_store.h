@@ -92,11 +92,12 @@ class DownlinkStore {
   [[nodiscard]] StateCounts changes() const;
 
  private:
+  struct Recipient;
   using Write = std::function<void(Database&, DownlinkRows&)>;
 
   StateCounts commit(std::vector<DeviceId> devices, Urgency urgency, Confirmation confirmation,
                      const Write& write);
-  QueueResult queue_one(DownlinkRows& rows, const NewDownlink& wanted, const Row* device) const;
+  QueueResult queue_one(DownlinkRows& rows, const NewDownlink& wanted, Recipient* device) const;
   void audit(Database& database, const Actor& actor, std::string_view action,
              std::span<const DownlinkStatus> changed) const;
   // Returns the devices of a query that takes one number.

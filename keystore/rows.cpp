@@ -101,22 +101,10 @@ DeviceId Rows::read(DeviceId id, History& history) {
 }
 
 void Rows::read_all(std::span<const DeviceId> ids, const std::function<void(const Row&)>& visit) {
-  IdBytes start{};
-  std::optional<DeviceId> at;  // the device of the query's current row
-  const auto step = [&] { at = select_.step() ? std::optional(id_of(select_)) : std::nullopt; };
   Row row;
-  for (const DeviceId id : ids) {
-    if (!at || *at < id) {
-      select_.with();
-      start = id_bytes(id);
-      select_.with(ByteView(start));
-      step();
-    }
-    for (; at == id; step()) {
-      if (decode_visible(select_, row)) visit(row);
-    }
-  }
-  select_.with();
+  for_each_row_of(select_, ids, [&] {
+    if (decode_visible(select_, row)) visit(row);
+  });
 }
 
 bool Rows::decode_visible(const Statement& query, Row& row) {

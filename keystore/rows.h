@@ -89,7 +89,7 @@ class Rows {
 
   // Reads one device. Returns the next stored device's id, or the highest id if there is none.
   DeviceId read(DeviceId id, History& history);
-  // Visits the rows of the devices with these sorted ids. It searches only where they leave a gap.
+  // Visits the rows of the devices with these sorted ids.
   void read_all(std::span<const DeviceId> ids, const std::function<void(const Row&)>& visit);
   // Inserts or replaces the row. With an import's number, it stays hidden until that commits.
   void write(const Row& row, std::int64_t import_number = 0);

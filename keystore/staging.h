@@ -29,6 +29,26 @@ inline DeviceId id_of(const Statement& query, int column = 0) {
   return crypto::big_endian(crypto::read_partial(id.data(), id.size()));
 }
 
+// Calls visit() at each row of the devices with these sorted ids. The query must select the rows
+// from its parameter's id on, in order of id. It searches again only where the ids leave a gap.
+template <class Visit>
+void for_each_row_of(Statement& query, std::span<const DeviceId> ids, Visit visit) {
+  IdBytes start{};
+  std::optional<DeviceId> at;  // the device of the query's current row
+  const auto step = [&] { at = query.step() ? std::optional(id_of(query)) : std::nullopt; };
+  for (const DeviceId id : ids) {
+    if (!at || *at < id) {
+      query.with();
+      start = id_bytes(id);
+      query.with(ByteView(start));
+      step();
+    }
+    for (; at == id; step()) visit();
+    if (!at) break;
+  }
+  query.with();
+}
+
 // The numbers are stored.
 enum class ImportPhase : std::uint8_t {
   finished = 0,

@@ -156,6 +156,13 @@ void ReplicatedChangeLog::fence(std::span<const keystore::DeviceId> devices,
   });
 }
 
+void ReplicatedChangeLog::refresh() {
+  state_.kv.sync();
+  if (applied_ >= latest()) return;
+  const std::lock_guard lock(applying_mutex_);
+  apply(head());
+}
+
 void ReplicatedChangeLog::catch_up() {
   while (imported_ < latest()) {
     const std::lock_guard lock(applying_mutex_);

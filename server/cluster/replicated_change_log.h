@@ -40,6 +40,7 @@ class ReplicatedChangeLog final : public keystore::ChangeLog {
 
   // Whether the other replicas should let this one's change go first.
   [[nodiscard]] bool is_changing() const { return changing_ > 0; }
+  void refresh() override;
   [[nodiscard]] bool is_replicated() const override { return true; }
 
  private:

@@ -23,6 +23,7 @@ DownlinkPage DownlinkService::list(const Principal& caller,
                                    std::size_t limit) {
   const Scope& scope = caller.require(Role::send).scope;
   const bool is_first_page = after == 0;
+  if (is_first_page) keystore_.changes.refresh();
   DownlinkPage page;
   // An empty page would tell a limited caller about other groups, so the search goes on.
   for (std::int64_t before = -1; page.downlinks.empty() && after != before;) {
@@ -37,17 +38,14 @@ DownlinkPage DownlinkService::list(const Principal& caller,
   return page;
 }
 
-// A cursor from another replica may be a moment ahead of this one, so it is not checked against the
-// end.
 std::int64_t DownlinkService::start_of(const Principal& caller,
                                        const std::optional<std::string>& cursor,
                                        bool is_from_oldest) {
   caller.require(Role::send);
-  if (cursor)
-    return static_cast<std::int64_t>(
-        cursors_.parse(*cursor, std::numeric_limits<std::int64_t>::max()));
-  return is_from_oldest ? keystore_.downlinks.last_deleted_event()
-                        : keystore_.downlinks.index().last_event();
+  keystore_.changes.refresh();
+  const std::int64_t end = keystore_.downlinks.index().last_event();
+  if (cursor) return static_cast<std::int64_t>(cursors_.parse(*cursor, end));
+  return is_from_oldest ? keystore_.downlinks.last_deleted_event() : end;
 }
 
 DownlinkChanges DownlinkService::changes(const Principal& caller, std::int64_t& position) {
