@@ -9,6 +9,8 @@
 #include "cli/line_fields.h"
 #include "keystore/key_file/values.h"
 #include "slicegate/v1/downlink.grpc.pb.h"
+#include "util/cpu_count.h"
+#include "util/parallel_for.h"
 
 namespace slicegate::cli {
 namespace {
@@ -45,15 +47,27 @@ v1::NewDownlink parse_downlink(std::string_view text, v1::NewDownlink downlink) 
 std::vector<Outgoing> read_downlinks(const v1::NewDownlink& defaults) {
   const std::string input = read_file("-", kMaxDownlinkInputBytes);
   std::vector<Outgoing> all;
+  std::vector<std::string_view> lines;
+  std::vector<std::size_t> numbers;
   for (std::size_t number = 0; const auto part : std::views::split(input, '\n')) {
     ++number;
     const std::string_view text = trim(std::string_view(part.begin(), part.end()));
-    try {
-      if (!text.empty()) all.push_back({number, parse_downlink(text, defaults)});
-    } catch (const Error& error) {
-      throw Error(Fault::invalid, "line {}: {}; nothing was queued", number, error.what());
-    }
+    if (text.empty()) continue;
+    lines.push_back(text);
+    numbers.push_back(number);
   }
+  all.resize(lines.size());
+  const std::size_t threads = available_cpus();
+  parallel_for(threads, threads, [&](std::size_t thread) {
+    for (std::size_t i = all.size() * thread / threads; i < all.size() * (thread + 1) / threads;
+         ++i) {
+      try {
+        all[i] = {numbers[i], parse_downlink(lines[i], defaults)};
+      } catch (const Error& error) {
+        throw Error(Fault::invalid, "line {}: {}; nothing was queued", numbers[i], error.what());
+      }
+    }
+  });
   if (all.empty())
     throw Error(Fault::invalid, "give a device and a payload, or JSON lines on standard input");
   return all;

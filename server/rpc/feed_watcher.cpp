@@ -11,7 +11,7 @@ constexpr auto kFeedTimeout = std::chrono::milliseconds(250);
 // So the pause between rounds grows with the number of subscribers.
 constexpr Duration kShortestPause = std::chrono::milliseconds(5),
                    kLongestPause = std::chrono::milliseconds(100),
-                   kPausePerSubscriber = std::chrono::microseconds(500);
+                   kPausePerSubscriber = std::chrono::milliseconds(1);
 
 }  // namespace
 
