@@ -17,7 +17,7 @@ from delivered import delivered_path
 from downlinks import listening, queueing, rotation
 from failover import kills
 from flood import flood
-from groups import groups
+from groups import groups, silence
 
 
 def throughput(bench: Bench) -> None:
@@ -166,6 +166,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "size": size,
     "ciphers": compare_ciphers,
     "groups": groups,
+    "silence": silence,
     "tenfold": lambda bench: size(bench, 10),
     "import": calls_during_import,
     "listening": listening,

@@ -53,7 +53,7 @@ def subscribers(bench: Bench, daemon: Daemon, load: tuple[object, ...]) -> None:
     )
 
 
-def p99_while(daemon: Daemon, load: tuple[object, ...], counts: bool) -> float:
+def p99_while(daemon: Daemon, load: tuple[object, ...], counts: bool) -> int:
     def count_every_second() -> None:
         while counts and not done.wait(1):
             command = ["slicegate", "group", "list", "--data", str(daemon.data)]
@@ -67,16 +67,23 @@ def p99_while(daemon: Daemon, load: tuple[object, ...], counts: bool) -> float:
         counting.start()
         stack.callback(counting.join)
         stack.callback(done.set)
-        return float(daemon.load(*load, "--confirmed", "1%")["answer_latency_us"]["p99"])
+        return int(daemon.load(*load, "--confirmed", "1%")["answer_latency_us"]["p99"])
+
+
+def load_from(bench: Bench, keys: Path) -> tuple[object, ...]:
+    return (*BUNDLED, "--key-file", keys, "--rate", bench.rate // 4, "--duration", "4s")
 
 
 def groups(bench: Bench) -> None:
     with bench.serve(name="groups") as daemon:
-        keys = import_in_groups(bench, daemon)
-        load = (*BUNDLED, "--key-file", keys, "--rate", bench.rate // 4, "--duration", "4s")
-        subscribers(bench, daemon, load)
+        subscribers(bench, daemon, load_from(bench, import_in_groups(bench, daemon)))
+
+
+def silence(bench: Bench) -> None:
+    with bench.serve(name="silence") as daemon:
+        load = load_from(bench, import_in_groups(bench, daemon))
         rounds = [[p99_while(daemon, load, on) for on in (False, True)] for _ in range(ROUNDS)]
-    without, counting = (", ".join(f"{p99:.0f}" for p99 in way) for way in zip(*rounds, strict=True))
+    without, counting = (", ".join(map(str, way)) for way in zip(*rounds, strict=True))
     row(
         "p99 wait for an acknowledgement, while silence is counted every second",
         f"{counting} µs",
