@@ -36,8 +36,8 @@ offers() (
 expect "commands complete" "$(offers slicegate de)" "device decrypt"
 expect "migrate completes" "$(offers slicegate mi) $(offers slicegate migrate --nats-u)" \
   "migrate --nats-url"
-expect "nested commands complete" "$(offers slicegate device r)" "rotate retire"
-expect "options complete" "$(offers slicegate device rotate 01 --json --g)" "--grace"
+expect "nested commands complete" "$(offers slicegate device r)" "rotate rotation retire"
+expect "options complete" "$(offers slicegate device rotate 01 --json --g)" "--grace --group"
 expect "choices complete" "$(offers slicegate serve --udp-backend '')" "auto io_uring recvmmsg"
 expect "ciphers complete" "$(offers slicegate device add --cipher pi)" "piccolo-80 piccolo-128"
 expect "a number has no choices" "$(offers slicegate serve --workers '')" ""
