@@ -83,7 +83,7 @@ class Gateway {
   }
 
   void list_devices() {
-    const keystore::KeyCheck check = store_.devices().list(0, 100).at(0).versions.at(0).check;
+    const keystore::KeyCheck check = store_.devices().list(0, 100, {}).at(0).versions.at(0).check;
     require(is_all_secret(check), "a key check comes from the key");
   }
 

@@ -21,7 +21,7 @@ target_link_libraries(fuzz_disk PUBLIC slicegate_journal)
 set(firmware ${PROJECT_SOURCE_DIR}/firmware)
 slicegate_fuzz_target(cursor LIBRARIES slicegate_journal)
 slicegate_fuzz_target(datagram LIBRARIES slicegate_pipeline fuzz_disk)
-slicegate_fuzz_target(journal_entries LIBRARIES slicegate_system)
+slicegate_fuzz_target(journal_entries LIBRARIES slicegate_pipeline)
 slicegate_fuzz_target(journal_files LIBRARIES fuzz_disk)
 slicegate_fuzz_target(key_file LIBRARIES slicegate_key_file)
 slicegate_fuzz_target(slip LIBRARIES slicegate_util
@@ -31,11 +31,10 @@ if(NOT SLICEGATE_FUZZ)
   return()
 endif()
 
-# The rest keeps the build short. The ciphers parse nothing, and no target has a database or threads.
+# The rest keeps the build short. The ciphers parse nothing, and no target has threads.
 slicegate_keep_kernels(scalar)
 target_compile_options(slicegate_kernels_scalar PRIVATE -fno-sanitize=all -O1 -g0)
 target_compile_options(slicegate_crypto PRIVATE -fno-sanitize=fuzzer-no-link)
-set_property(TARGET slicegate_keystore PROPERTY SOURCES key_table.cpp)
 get_target_property(stages slicegate_pipeline SOURCES)
 list(FILTER stages EXCLUDE REGEX "^(batch_queue|pipeline|raw_batch|raw_calls|shard|traffic_key_cache)\\.cpp")
 set_property(TARGET slicegate_pipeline PROPERTY SOURCES ${stages})

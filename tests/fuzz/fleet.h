@@ -52,6 +52,9 @@ class Fleet {
     const Meter meter = meter_of(uplink.id, uplink.version);
     std::string bytes = uplink.confirmed ? meter.confirmed(uplink.counter, uplink.payload)
                                          : meter.uplink(uplink.counter, uplink.payload);
+    const bool listens =
+        uplink.confirmed && uplink.counter % 2 == 1 && uplink.payload.size() <= 1019;
+    if (listens) bytes = meter.listening(uplink.counter, 0, 0, uplink.payload);
     sealed_[bytes] = uplink;
     return bytes;
   }
@@ -101,7 +104,8 @@ class Fleet {
 
   frame::Verdict judge_frame(const std::string& bytes, Expected& expected) {
     using frame::Verdict;
-    if (bytes[0] != 0x10 && bytes[0] != 0x11) return Verdict::malformed;
+    const bool listens = bytes[0] == 0x13 && bytes.size() >= 29;
+    if (bytes[0] != 0x10 && bytes[0] != 0x11 && !listens) return Verdict::malformed;
     const Uplink forged{.id = number(bytes.substr(8, 8)),
                         .version = static_cast<std::uint8_t>(bytes[1]),
                         .forged = true};

@@ -29,7 +29,10 @@ void test_one(ByteView input) {
       expect(entry.payload.size() <= frame::kMaxPayloadBytes, "a payload is within its limit");
       Bytes bytes(entry.header.frame_bytes());
       entry.header.write(bytes.data());
-      std::ranges::copy(entry.payload, &bytes[frame::kHeaderBytes]);
+      const std::size_t fields =
+          entry.header.kind == frame::Kind::listening ? frame::Listening::kBytes : 0;
+      copy_bytes(entry.payload, copy_bytes(entry.frame.subspan(frame::kHeaderBytes, fields),
+                                           &bytes[frame::kHeaderBytes]));
       crypto::write_word(&bytes[bytes.size() - frame::kTagBytes], entry.tag);
       writer.set_gateway(entry.gateway);
       writer.add(bytes, entry.received_at, entry.group);
