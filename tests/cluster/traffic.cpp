@@ -24,6 +24,9 @@ Traffic::Traffic(Cluster& cluster) : cluster_(cluster) {
   }
   for (std::size_t i = 0; i < cluster.replicas.size(); ++i) attach(i);
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+  // A subscriber rides out a fault only once it has connected.
+  const auto has_output = [](const auto& entry) { return !entry.second.value().out().empty(); };
+  EXPECT_TRUE(eventually([&] { return std::ranges::all_of(subscribers_, has_output); }));
 }
 
 void Traffic::attach(std::size_t replica) {
