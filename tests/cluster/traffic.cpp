@@ -24,7 +24,7 @@ Traffic::Traffic(Cluster& cluster) : cluster_(cluster) {
   }
   for (std::size_t i = 0; i < cluster.replicas.size(); ++i) attach(i);
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
-  // A subscriber rides out a fault only once it has connected.
+  // A subscriber reconnects after a fault only if it had connected before it.
   const auto has_output = [](const auto& entry) { return !entry.second.value().out().empty(); };
   EXPECT_TRUE(eventually([&] { return std::ranges::all_of(subscribers_, has_output); }));
 }
