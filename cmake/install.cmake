@@ -27,6 +27,8 @@ foreach(program slicegate slicegate-loadgen)
   install(TARGETS ${program} RUNTIME COMPONENT programs)
   install(FILES deploy/debian/completion.bash RENAME ${program} COMPONENT programs
           DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install(FILES deploy/debian/completion.fish RENAME ${program}.fish COMPONENT programs
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
   # Made while installing, so that it describes the very program that is installed.
   set(page ${PROJECT_BINARY_DIR}/${program}.1.gz)
@@ -38,6 +40,18 @@ foreach(program slicegate slicegate-loadgen)
           COMPONENT programs)
   install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT programs)
 endforeach()
+
+install(PROGRAMS deploy/debian/completion-words COMPONENT programs
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/slicegate)
+# Debian's zsh looks in vendor-completions under /usr, and in site-functions under /usr/local. The
+# prefix is known only while installing.
+install(CODE [[
+  set(zsh_folder site-functions)
+  if(CMAKE_INSTALL_PREFIX MATCHES "/usr/?$" AND EXISTS /etc/debian_version)
+    set(zsh_folder vendor-completions)
+  endif()]] COMPONENT programs)
+install(FILES deploy/debian/completion.zsh RENAME _slicegate COMPONENT programs
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder}")
 
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)

@@ -24,24 +24,7 @@ expect "the man page has nested commands" "$(manual slicegate)" \
 expect "the man page has the cluster" "$(manual slicegate)" "*slicegate migrate*--nats-url URLS*"
 expect "the load generator has a man page" "$(manual slicegate-loadgen)" "*--find-rate*Search*"
 
-# What bash offers for the last of these words.
-offers() (
-  set +eu # as in a user's shell
-  # shellcheck source=deploy/debian/completion.bash
-  source "$prefix/share/bash-completion/completions/$1"
-  COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-  _slicegate "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
-  echo "${COMPREPLY[*]}"
-)
-expect "commands complete" "$(offers slicegate de)" "device decrypt"
-expect "migrate completes" "$(offers slicegate mi) $(offers slicegate migrate --nats-u)" \
-  "migrate --nats-url"
-expect "nested commands complete" "$(offers slicegate device r)" "rotate rotation retire"
-expect "options complete" "$(offers slicegate device rotate 01 --json --g)" "--grace --group"
-expect "choices complete" "$(offers slicegate serve --udp-backend '')" "auto io_uring recvmmsg"
-expect "ciphers complete" "$(offers slicegate device add --cipher pi)" "piccolo-80 piccolo-128"
-expect "a number has no choices" "$(offers slicegate serve --workers '')" ""
-expect "the load generator completes" "$(offers slicegate-loadgen --transport i)" "ingest"
+"$here/completion.sh" "$prefix"
 
 cp -r "$here/consumer" .
 cmake -S consumer -B consumer/build -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
