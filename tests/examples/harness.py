@@ -15,6 +15,7 @@ from slicegate import Client
 ROOT = Path(__file__).parents[2]
 GATEWAY = [str(ROOT / "examples/go-gateway/bin/gateway"), "-listen", "127.0.0.1:0"]
 SUBSCRIBE = [sys.executable, str(ROOT / "examples/python/subscribe.py")]
+SUBSCRIBERS = {"python": SUBSCRIBE, "node": ["node", str(ROOT / "examples/node/subscribe.js")]}
 SEND_DOWNLINK = [sys.executable, str(ROOT / "examples/python/send_downlink.py")]
 DECRYPTERS = {
     "python": [sys.executable, str(ROOT / "examples/python/decrypt.py")],

@@ -3,17 +3,28 @@
 from pathlib import Path
 
 import pytest
-from harness import DECRYPTERS, GATEWAY, METERS, SUBSCRIBE, Daemon, Settings, Spawn, output_of, run
+from harness import (
+    DECRYPTERS,
+    GATEWAY,
+    METERS,
+    SUBSCRIBERS,
+    Daemon,
+    Settings,
+    Spawn,
+    output_of,
+    run,
+)
 from radio import Device
 
-APPS = {"gateway": GATEWAY, "subscribe": [*SUBSCRIBE, "billing"], **DECRYPTERS}
+READERS = {f"{name}-reader": [*app, name, "--no-follow"] for name, app in SUBSCRIBERS.items()}
+APPS = {"gateway": GATEWAY, **READERS, **DECRYPTERS}
 ITEM = "0000000000000001,ecb,,0000000000000000"
 
 
-def make_certificate(folder: Path, name: str) -> tuple[str, str]:
+def make_certificate(folder: Path, name: str, address: str = "127.0.0.1") -> tuple[str, str]:
     certificate, key = str(folder / f"{name}.crt"), str(folder / f"{name}.key")
     request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256".split()
-    names = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
+    names = ["-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{address}"]
     output_of([*request, *names, "-out", certificate, "-keyout", key], {})
     return certificate, key
 
@@ -37,7 +48,8 @@ def test_all_work_under_tls(tmp_path: Path, spawn: Spawn, mutual: bool) -> None:
     device = Device(spawn(GATEWAY, settings), METERS[0])
     device.send()
     assert device.is_acknowledged()
-    assert METERS[0]["payload"] in output_of([*APPS["subscribe"], "--no-follow"], settings)
+    for app in READERS.values():
+        assert METERS[0]["device_id"] in output_of(app, settings)
     for app in DECRYPTERS.values():
         assert output_of(app, settings, ITEM) == "unknown_device,\n"
 
@@ -46,10 +58,18 @@ def test_none_trusts_another_certificate(tmp_path: Path, spawn: Spawn) -> None:
     settings = start_with_tls(tmp_path, spawn, mutual=False)
     settings["SLICEGATE_CA"], _ = make_certificate(tmp_path, "other")
     assert "unknown authority" in spawn(GATEWAY, settings).logged("will try again")
+    assert "certificate" in spawn(READERS["node-reader"], settings).logged("will try again")
     for app in DECRYPTERS.values():
         result = run(app, settings, ITEM)
         assert (result.returncode, result.stdout) == (1, "")
         assert "certif" in result.stderr.lower()
+
+
+def test_node_checks_the_certificates_address(tmp_path: Path, spawn: Spawn) -> None:
+    certificate, key = make_certificate(tmp_path, "slicegate", address="127.0.0.2")
+    daemon = Daemon(tmp_path, spawn, "--tls-cert", certificate, "--tls-key", key)
+    settings = daemon.settings_for("read") | {"SLICEGATE_CA": certificate}
+    assert "does not match" in spawn(READERS["node-reader"], settings).logged("will try again")
 
 
 def test_no_plaintext_beyond_loopback_unless_asked(fleet: Daemon, spawn: Spawn) -> None:
@@ -61,6 +81,8 @@ def test_no_plaintext_beyond_loopback_unless_asked(fleet: Daemon, spawn: Spawn) 
     device = Device(spawn(GATEWAY, plaintext), METERS[0])
     device.send()
     assert device.is_acknowledged()
+    assert "TLS" in spawn(READERS["node-reader"], careful).logged("will try again")
+    assert METERS[0]["device_id"] in output_of(READERS["node-reader"], plaintext)
     for app in DECRYPTERS.values():
         assert run(app, careful, ITEM).returncode == 1
         assert output_of(app, plaintext, ITEM) == "unknown_device,\n"
@@ -68,7 +90,7 @@ def test_no_plaintext_beyond_loopback_unless_asked(fleet: Daemon, spawn: Spawn) 
 
 @pytest.mark.parametrize("name", APPS)
 def test_bad_settings_get_one_clear_line(daemon: Daemon, name: str) -> None:
-    wrong_role = daemon.settings_for("crypt" if name in ("gateway", "subscribe") else "read")
+    wrong_role = daemon.settings_for("read" if name in DECRYPTERS else "crypt")
     no_file = wrong_role | {"SLICEGATE_TOKEN_FILE": str(daemon.data / "absent")}
     for settings, cause in (
         ({}, "slicegate_server"),

@@ -1,11 +1,17 @@
+"""The subscribers in Python and Node.js."""
+
 import json
 import signal
+from collections.abc import Iterable
 from typing import Any
 
 import pytest
-from harness import METERS, SUBSCRIBE, Daemon, Spawn, output_of, run, wait_until
+from harness import METERS, SUBSCRIBE, SUBSCRIBERS, Daemon, Spawn, output_of, run, wait_until
+from listener import Listener
 from slicegate import Client
 from slicegate.v1.ingest_pb2 import VERDICT_ACCEPTED, IngestStreamRequest
+
+each_subscriber = pytest.mark.parametrize("subscribe", SUBSCRIBERS.values(), ids=SUBSCRIBERS)
 
 
 def ingest(daemon: Daemon, meters: list[dict[str, Any]]) -> None:
@@ -15,32 +21,40 @@ def ingest(daemon: Daemon, meters: list[dict[str, Any]]) -> None:
     assert verdicts == [VERDICT_ACCEPTED] * len(meters)
 
 
-def lines_for(meters: list[dict[str, Any]]) -> list[str]:
+def parsed(lines: Iterable[str]) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in lines]
+
+
+def rows_for(meters: list[dict[str, Any]]) -> list[dict[str, Any]]:
     fields = ("device_id", "key_version", "counter", "payload")
-    return [json.dumps({field: meter[field] for field in fields}) + "\n" for meter in meters]
+    return [{field: meter[field] for field in fields} for meter in meters]
 
 
 def has_caught_up(daemon: Daemon) -> bool:
     return [consumer["lag"] for consumer in daemon.rows("consumer", "list")] == [0]
 
 
-def test_resumes_after_it_is_killed(fleet: Daemon, spawn: Spawn) -> None:
+@each_subscriber
+def test_resumes_after_it_is_killed(fleet: Daemon, spawn: Spawn, subscribe: list[str]) -> None:
     settings = fleet.settings_for("read")
     ingest(fleet, METERS[:4])
-    app = spawn([*SUBSCRIBE, "billing"], settings)
+    app = spawn([*subscribe, "billing"], settings)
     wait_until(lambda: len(app.out) >= 4 and has_caught_up(fleet))
     app.kill()
     app.wait()
     ingest(fleet, METERS[4:])
 
-    resumed = output_of([*SUBSCRIBE, "billing", "--no-follow"], settings)
-    assert app.out == lines_for(METERS[:4])
-    assert resumed == "".join(lines_for(METERS[4:]))
+    resumed = output_of([*subscribe, "billing", "--no-follow"], settings)
+    assert parsed(app.out) == rows_for(METERS[:4])
+    assert parsed(resumed.splitlines()) == rows_for(METERS[4:])
 
 
+@each_subscriber
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["stop", "crash"])
-def test_resumes_after_the_daemon_restarts(fleet: Daemon, spawn: Spawn, ending: int) -> None:
-    app = spawn([*SUBSCRIBE, "billing"], fleet.settings_for("read"))
+def test_resumes_after_the_daemon_restarts(
+    fleet: Daemon, spawn: Spawn, subscribe: list[str], ending: int
+) -> None:
+    app = spawn([*subscribe, "billing"], fleet.settings_for("read"))
     ingest(fleet, METERS[:4])
     wait_until(lambda: has_caught_up(fleet))
     fleet.stop(ending)
@@ -48,7 +62,7 @@ def test_resumes_after_the_daemon_restarts(fleet: Daemon, spawn: Spawn, ending: 
     fleet.start()
     ingest(fleet, METERS[4:])
     wait_until(lambda: len(app.out) >= len(METERS))
-    assert app.out == lines_for(METERS)
+    assert parsed(app.out) == rows_for(METERS)
 
 
 def test_reads_only_the_groups_that_it_names(fleet: Daemon, client: Client) -> None:
@@ -57,14 +71,32 @@ def test_reads_only_the_groups_that_it_names(fleet: Daemon, client: Client) -> N
     ingest(fleet, METERS)
     groups = "--group north --group east --group west".split()
     result = run([*SUBSCRIBE, "billing", "--no-follow", *groups], fleet.settings_for("read"))
-    assert (result.returncode, result.stdout) == (0, "".join(lines_for([METERS[0], METERS[2]])))
-    assert result.stderr == "there is no group west yet\n"
+    assert parsed(result.stdout.splitlines()) == rows_for([METERS[0], METERS[2]])
+    assert (result.returncode, result.stderr) == (0, "there is no group west yet\n")
 
 
-def test_commits_nothing_that_it_failed_to_handle(fleet: Daemon) -> None:
+@each_subscriber
+def test_commits_nothing_that_it_failed_to_handle(fleet: Daemon, subscribe: list[str]) -> None:
     settings = fleet.settings_for("read")
     ingest(fleet, METERS)
-    command = [*SUBSCRIBE, "billing", "--no-follow"]
+    command = [*subscribe, "billing", "--no-follow"]
     failed = run(["sh", "-c", '"$@" > /dev/full', "sh", *command], settings)
-    assert failed.returncode != 0 and "No space left" in failed.stderr
-    assert output_of(command, settings) == "".join(lines_for(METERS))
+    assert failed.returncode != 0 and "no space left" in failed.stderr.lower()
+    assert parsed(output_of(command, settings).splitlines()) == rows_for(METERS)
+
+
+def test_node_keeps_every_bit_of_an_id(daemon: Daemon) -> None:
+    # A Number takes the first two for the same id, and a signed integer cannot hold the last.
+    ids = [f"{each:016x}" for each in (2**53, 2**53 + 1, 0x70B3D57ED0000001, 2**64 - 2)]
+    for each in ids:
+        Listener(daemon, each).report(b"a")
+    settings = daemon.settings_for("read")
+
+    def read(*arguments: str) -> list[str]:
+        printed = output_of([*SUBSCRIBERS["node"], *arguments, "--no-follow"], settings)
+        return [row["device_id"] for row in parsed(printed.splitlines())]
+
+    assert read("all") == ids
+    assert read("some", "--device", ids[1], "--device", ids[3].upper()) == [ids[1], ids[3]]
+    refused = run([*SUBSCRIBERS["node"], "bad", "--device", "1234"], settings)
+    assert refused.returncode == 1 and "not a device id" in refused.stderr
