@@ -30,6 +30,7 @@ void add_device_changes(Command& device, CommonOptions& common);
 void add_generate(Command& device);
 
 void add_tail(Command& program, CommonOptions& common);
+void add_forward(Command& program, CommonOptions& common);
 void add_raw_commands(Command& program, CommonOptions& common);
 void add_diagnosis(Command& program, CommonOptions& common);
 void add_status(Command& program, CommonOptions& common);

@@ -13,17 +13,6 @@ namespace {
 
 using Downlinks = v1::DownlinkService::Stub;
 
-Json downlink_json(const v1::Downlink& downlink) {
-  return {
-      {"device_id", to_hex(downlink.device_id())},
-      {"downlink_id", downlink_id_text(downlink.downlink_id())},
-      {"state", state_text(downlink.state())},
-      {"may_have_reached", downlink.may_have_reached()},
-      {"group", downlink.group()},
-      {"idempotency_key", only_if(!downlink.idempotency_key().empty(), downlink.idempotency_key())},
-      {"changed_at", time_text(downlink.changed_at_us())}};
-}
-
 std::string describe_state(const v1::Downlink& downlink) {
   const bool is_in_doubt = downlink.may_have_reached() &&
                            downlink.state() != v1::DOWNLINK_STATE_SENT &&

@@ -7,7 +7,7 @@
 
 namespace slicegate::cli {
 
-Json parse_object(std::string_view text) {
+Json parse_object(std::string_view text, std::string_view what) {
   constexpr int kMaxDepth = 32;
   bool is_too_deep = false;
   const auto watch_depth = [&](int depth, Json::parse_event_t event, const Json&) {
@@ -21,7 +21,7 @@ Json parse_object(std::string_view text) {
   Json line =
       Json::parse(text, may_be_deep ? Json::parser_callback_t(watch_depth) : nullptr, false);
   if (is_too_deep || !line.is_object()) {
-    throw Error(Fault::invalid, "the line is not a JSON object, nested at most {} deep", kMaxDepth);
+    throw Error(Fault::invalid, "{} is not a JSON object, nested at most {} deep", what, kMaxDepth);
   }
   return line;
 }

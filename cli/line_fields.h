@@ -5,8 +5,8 @@
 
 namespace slicegate::cli {
 
-// Throws Error unless the text is a JSON object within the limit on nesting.
-Json parse_object(std::string_view text);
+// Throws an Error about `what` unless the text is a JSON object within the limit on nesting.
+Json parse_object(std::string_view text, std::string_view what = "the line");
 
 // Finds the members of a line under any of the spellings that a key file's headers may have. Every
 // function throws Error if a member is not what it should be.

@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
                        cli::add_generate(device);
                        cli::add_groups(program, common);
                        cli::add_tail(program, common);
+                       cli::add_forward(program, common);
                        cli::add_downlinks(program, common);
                        cli::add_raw_commands(program, common);
                        cli::add_diagnosis(program, common);

@@ -1,9 +1,9 @@
 #include <thread>
 
-#include "cli/arguments.h"
 #include "cli/client/connection.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/subscription.h"
 #include "keystore/key_file/values.h"
 #include "slicegate/v1/message.grpc.pb.h"
 
@@ -12,8 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// This interval is shorter than the default idle timeouts of proxies.
-constexpr auto kHeartbeatInterval = 10s;
 constexpr Duration kMinBackoff = 100ms, kMaxBackoff = 2s;
 
 struct TailArguments {
@@ -21,11 +19,6 @@ struct TailArguments {
   std::uint64_t limit = ~std::uint64_t{0};
   bool reconnects = true, commits = true;
 };
-
-std::string details_json(const v1::Message& message) {
-  return fmt::format(R"(,"name":{},"labels":{})", json_text(message.name()),
-                     json_text(labels_of(message)));
-}
 
 std::string details_text(const v1::Message& message) {
   std::string text =
@@ -36,40 +29,16 @@ std::string details_text(const v1::Message& message) {
   return text;
 }
 
-// The JSON is formatted directly: only the details need escaping, and building a tree for each of
-// millions of lines would be the bottleneck.
 void print(const v1::Message& message, bool json, bool details) {
+  if (json) return fmt::print("{}\n", message_json(message, details));
   const std::string id = to_hex(message.device_id()), payload = hex_of(message.payload()),
                     time = time_text(message.received_at_us());
-  if (json) {
-    return fmt::print(R"({{"cursor":"{}","device_id":"{}","key_version":{},"counter":{},)"
-                      R"("payload":"{}","received_at":"{}","group":"{}","gateway":"{}"{}}})"
-                      "\n",
-                      message.cursor(), id, message.key_version(), message.counter(), payload, time,
-                      message.group(), message.gateway(), details ? details_json(message) : "");
-  }
   const bool is_text = !payload.empty() && std::ranges::all_of(message.payload(), [](char c) {
     return c >= ' ' && c <= '~';
   });
   fmt::print("{}  {}  v{}  #{}  {}{}{}\n", time, id, message.key_version(), message.counter(),
              payload, is_text ? "  \"" + message.payload() + '"' : "",
              details ? details_text(message) : "");
-}
-
-void warn_about_filters(const v1::SubscribeResponse& response) {
-  for (const std::string& group : response.unknown_groups()) {
-    fmt::print(stderr, "warning: there is no group {}\n", group);
-  }
-  for (const keystore::DeviceId id : response.unknown_device_ids()) {
-    fmt::print(stderr, "warning: there is no device {}\n", to_hex(id));
-  }
-}
-
-// Returns whether the failed call may work once the daemon, or a proxy in front of it, is back.
-bool is_transient(const grpc::Status& status) {
-  constexpr std::array kCodes{grpc::UNAVAILABLE, grpc::CANCELLED,         grpc::INTERNAL,
-                              grpc::UNKNOWN,     grpc::DEADLINE_EXCEEDED, grpc::RESOURCE_EXHAUSTED};
-  return std::ranges::count(kCodes, status.error_code()) > 0;
 }
 
 class Tail {
@@ -79,15 +48,13 @@ class Tail {
         request_(arguments.request),
         reconnects_(arguments.reconnects && !request_.stop_at_end()),
         commits_(arguments.commits && !request_.consumer().empty()),
-        left_(arguments.limit) {
-    request_.set_heartbeat_interval_us(Duration(kHeartbeatInterval).count());
-  }
+        left_(arguments.limit) {}
 
   // The first attempt must succeed, so that a wrong address is an error and not a wait.
   void run() {
     for (client::Connection connection(common_.target);; connection = reconnect()) {
       const grpc::Status status = left_ > 0 ? follow(connection) : commit(connection);
-      if (status.ok() || !reconnects_ || !has_started_ || !is_transient(status)) {
+      if (status.ok() || !reconnects_ || !has_started_ || !client::is_transient(status)) {
         return connection.check(status);
       }
       if (std::exchange(is_reconnecting_, true)) continue;
@@ -114,7 +81,7 @@ class Tail {
     const auto context = connection.context();
     const auto stream = stub->Subscribe(context.get(), request_);
     for (v1::SubscribeResponse response; stream->Read(&response);) {
-      if (!std::exchange(has_started_, true)) warn_about_filters(response);
+      has_started_ = true;
       if (std::exchange(is_reconnecting_, false)) fmt::print(stderr, "note: reconnected\n");
       if (response.messages_size() > 0) backoff_ = kMinBackoff;
       print_response(response);
@@ -130,10 +97,7 @@ class Tail {
 
   // Prints the messages, and stores the cursor to resume from in `request_`.
   void print_response(const v1::SubscribeResponse& response) {
-    if (response.dropped() > 0) {
-      fmt::print(stderr, "warning: retention dropped {} that this reader had not read\n",
-                 count_of(response.dropped(), "message"));
-    }
+    for (const std::string& line : warnings_of(response)) fmt::print(stderr, "warning: {}\n", line);
     request_.set_cursor(response.cursor());
     for (const v1::Message& message : response.messages()) {
       print(message, common_.json, request_.details());
@@ -143,9 +107,7 @@ class Tail {
 
   grpc::Status commit(const client::Connection& connection) {
     if (!commits_ || committed_ == request_.cursor()) return grpc::Status::OK;
-    v1::CommitRequest request;
-    request.set_consumer(request_.consumer());
-    request.set_cursor(request_.cursor());
+    const v1::CommitRequest request = commit_request(request_, request_.cursor());
     v1::CommitResponse response;
     const grpc::Status status = connection.stub<v1::MessageService>()->Commit(
         connection.context().get(), request, &response);
@@ -167,33 +129,16 @@ class Tail {
 void add_tail(Command& program, CommonOptions& common) {
   const auto arguments = std::make_shared<TailArguments>();
   v1::SubscribeRequest& request = arguments->request;
-  common.add_command(program, "tail", "Print accepted messages")
-      .option("--from", "start|now|CURSOR", "By default the consumer's position, or else the start",
-              [&](const std::string& text) {
-                if (text != "start" && text != "now") return request.set_cursor(printable(text));
-                request.set_start(text == "now" ? v1::START_NOW : v1::START_OLDEST);
-              })
-      .flag("--no-follow", "Stop at the end, and do not wait for more",
-            [&](const std::string& text) { request.set_stop_at_end(parse_bool(text)); })
-      .flag("--no-reconnect", "Exit with an error when the daemon goes away",
+  Command tail = common.add_command(program, "tail", "Print accepted messages");
+  add_subscription_options(tail, request, Command::Times::optional);
+  tail.flag("--no-reconnect", "Exit with an error when the daemon goes away",
             [=](const std::string& text) { arguments->reconnects = !parse_bool(text); })
-      .option("--consumer", "NAME", "Resume where this name left off, and keep its place",
-              [&](const std::string& text) {
-                require_simple_name("consumer", text);
-                request.set_consumer(text);
-              })
       .flag("--no-commit", "Leave the consumer's position for `consumer commit` to move",
             [=](const std::string& text) { arguments->commits = !parse_bool(text); })
       .option(
           "--device", "ID", "Only this device; may be repeated",
           [&](const std::string& text) { request.add_device_ids(keystore::parse_device_id(text)); },
           Command::Times::any)
-      .option(
-          "--group", "NAME", "Only this group; may be repeated",
-          [&](const std::string& text) { request.add_groups(parse_group(text)); },
-          Command::Times::any)
-      .flag("--details", "Add each device's name and labels",
-            [&](const std::string& text) { request.set_details(parse_bool(text)); })
       .option("--limit", "N", "Stop after this many",
               [=](const std::string& text) {
                 arguments->limit = parse_whole(text, 1, ~std::uint64_t{0});

@@ -148,7 +148,7 @@ std::vector<QueueResult> DownlinkStore::queue(std::span<const NewDownlink> downl
 QueueResult DownlinkStore::queue_one(DownlinkRows& rows, const NewDownlink& wanted,
                                      Recipient* device) const {
   if (std::optional<QueueResult> refusal = refuse_if_invalid(wanted)) return *refusal;
-  if (device == nullptr)
+  if (device == nullptr || (wanted.group && device->group != *wanted.group))
     return {QueueOutcome::unknown_device, "there is no device " + to_hex(wanted.device)};
   if (device->usage == Usage::raw) {
     return {QueueOutcome::wrong_usage,

@@ -12,7 +12,8 @@ struct NewDownlink {
   DeviceId device;
   ByteView data;
   Duration lifetime;
-  std::string_view idempotency_key;  // may be empty
+  std::string_view idempotency_key;    // may be empty
+  std::optional<GroupNumber> group{};  // if it is set, a device in another group is unknown
 };
 
 // These are numbered as in the gRPC API.

@@ -10,7 +10,7 @@ build=$root/build
     protobuf-compiler protobuf-compiler-grpc grpc-proto libnghttp2-dev liburing-dev libsqlite3-dev
     libspdlog-dev prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev zlib1g-dev libsodium-dev
     libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libcsv-dev libnats-dev libsystemd-dev
-    libutf8proc-dev libzip-dev libexpat1-dev)
+    libutf8proc-dev libzip-dev libexpat1-dev libmosquitto-dev)
   avr_packages=(gcc-avr avr-libc simavr libsimavr-dev arduino-builder arduino-core-avr)
   test_packages=(libgtest-dev libgmock-dev qemu-user openssl iproute2 libfaketime swtpm tpm2-tools)
   tidy_packages=(clang-tidy-19 python3 ccache valgrind libclang-rt-19-dev)

@@ -89,4 +89,10 @@ void Connection::check(const grpc::Status& status) const {
               status.error_message().empty() ? "the call was cut off" : status.error_message());
 }
 
+bool is_transient(const grpc::Status& status) {
+  constexpr std::array kCodes{grpc::UNAVAILABLE, grpc::CANCELLED,         grpc::INTERNAL,
+                              grpc::UNKNOWN,     grpc::DEADLINE_EXCEEDED, grpc::RESOURCE_EXHAUSTED};
+  return std::ranges::count(kCodes, status.error_code()) > 0;
+}
+
 }  // namespace slicegate::client

@@ -42,4 +42,7 @@ class Connection {
   std::shared_ptr<grpc::Channel> channel_;
 };
 
+// Returns whether the failed call may work once the daemon, or a proxy in front of it, is back.
+bool is_transient(const grpc::Status& status);
+
 }  // namespace slicegate::client

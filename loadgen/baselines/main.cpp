@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "loadgen/baselines/bare_publisher.h"
 #include "loadgen/baselines/bare_servers.h"
 #include "loadgen/baselines/delivered_path.h"
 #include "loadgen/baselines/idle_calls.h"
@@ -49,7 +50,29 @@ void add_comparison(Command command, Comparison& comparison) {
   command.action([&] { print(compare_with_bare_server(comparison)); });
 }
 
+void add_publishing(Command command, Publishing& publishing) {
+  command
+      .option(
+          "--port", "N", "The broker's, on the loopback address",
+          [&](const std::string& text) {
+            publishing.port = static_cast<int>(parse_whole(text, 1, 65'535));
+          },
+          kRequired)
+      .option("--mqtt-version", "VERSION", "5 or 3.1.1",
+              [&](const std::string& text) {
+                publishing.is_version_5 = parse_choice(text, {"5", "3.1.1"}) == 0;
+              })
+      .option(
+          "--count", "N", "Publications",
+          [&](const std::string& text) { publishing.count = parse_whole(text, 1, 50'000'000); },
+          kRequired)
+      .option("--topic", "TOPIC", "Their topic", publishing.topic, kRequired)
+      .option("--body", "TEXT", "Their body", publishing.body, kRequired)
+      .action([&] { print({{"messages_per_second", publications_per_second(publishing)}}); });
+}
+
 struct Arguments {
+  Publishing publishing;
   Comparison comparison;
   client::Target target;
   std::string file, size, duration, device, minimal_server;
@@ -60,6 +83,7 @@ void add_commands(Command program, Arguments& given) {
   program.add_command("discard", "A bare recvmmsg loop").action(discard_datagrams);
   add_comparison(program.add_command("confirmed", "The daemon beside a bare server that syncs"),
                  given.comparison);
+  add_publishing(program.add_command("mqtt", "libmosquitto alone"), given.publishing);
   program.add_command("sync", "Bare appends, each synced")
       .option("file", "", "A new file", given.file, kRequired)
       .option("size", "", "Of each append", given.size, kRequired)

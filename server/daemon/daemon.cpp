@@ -13,6 +13,7 @@
 #include "server/daemon/service_notifier.h"
 #include "server/rpc/server.h"
 #include "server/telemetry/http.h"
+#include "server/telemetry/metrics.h"
 #include "server/udp/listeners.h"
 #include "util/error.h"
 #include "util/log.h"
@@ -102,7 +103,7 @@ struct Traffic {
   ~Traffic() {
     listeners.stop();
     node.stop();
-    http.show(nullptr);
+    http.show(std::nullopt);
   }
 
   Node& node;
@@ -160,7 +161,8 @@ void serve(const Options& options) {
                             options.pipeline.workers},
                            services, traffic.api);
 
-  http.show(&traffic.monitor);
+  http.show({{[&] { return traffic.monitor.unready_reason(); },
+              [&] { return telemetry::metrics_text(traffic.monitor.stats()); }}});
   const service::UdpStats udp = traffic.listeners.stats();
   node->write_endpoints(
       endpoints, fmt::format(R"({{"udp": "{}", "grpc": "{}", "metrics": "{}"}})"

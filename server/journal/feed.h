@@ -20,6 +20,9 @@ class Feed : public Log {
   virtual void refresh() = 0;
   // Waits until the log has entries after `position`. Returns false on timeout.
   virtual bool wait_past(Sequence position, Duration timeout) const = 0;
+  // Returns a position before which every entry is older than `time`, without reading any record.
+  // It is the start of the segment, or the span between index points, that contains that time.
+  [[nodiscard]] virtual Sequence position_before(Time time) const = 0;
 
   [[nodiscard]] virtual Consumers consumers() const = 0;
   // Durably stores a consumer's position, or deletes the consumer if `position` is nullopt.

@@ -13,7 +13,7 @@ constexpr std::uint64_t kMinTailBytes = 64 << 20;
 constexpr std::uint64_t kTailPerCheckpoint = 4;
 constexpr auto kCheckpointInterval = std::chrono::minutes(10);
 
-constexpr std::uint64_t kConsumersFileBytes = 128 << 10;
+constexpr std::uint64_t kConsumersFileBytes = 132 << 10;
 
 }  // namespace
 

@@ -30,6 +30,9 @@ class FileJournal : public Journal, public Feed {
   bool wait_past(Sequence position, Duration timeout) const override {
     return segments_.wait_past(position, timeout);
   }
+  [[nodiscard]] Sequence position_before(Time time) const override {
+    return segments_.position_before(time);
+  }
 
   void write_checkpoint(Sequence covers, const std::function<void(Record&)>& fill) override;
   Sequence read_checkpoint(const VisitRecord& visit) const override;

@@ -197,6 +197,12 @@ Extent Segments::extent() const {
   return extent;
 }
 
+Sequence Segments::position_before(Time time) const {
+  const std::lock_guard lock(mutex_);
+  const auto is_earlier = [&](const Segment& segment) { return segment.start.dated < time; };
+  return std::find_if(segments_.rbegin(), segments_.rend() - 1, is_earlier)->first;
+}
+
 bool Segments::wait_past(Sequence position, Duration timeout) const {
   std::unique_lock lock(mutex_);
   return grown_.wait_for(lock, timeout, [&] { return end_.sequence > position; });

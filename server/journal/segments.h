@@ -36,6 +36,7 @@ class Segments {
   [[nodiscard]] Extent extent() const;
   [[nodiscard]] std::unique_ptr<Reader> read_from(Sequence position) const;
   bool wait_past(Sequence position, Duration timeout) const;
+  [[nodiscard]] Sequence position_before(Time time) const;
   // Returns the size of the segments after the one that contains `position`.
   [[nodiscard]] std::uint64_t bytes_after(Sequence position) const;
 

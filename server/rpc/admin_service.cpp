@@ -14,7 +14,9 @@ void add_consumers(std::span<const service::ConsumerStats> consumers, const Serv
   for (const auto& [name, position, lag] : consumers) {
     v1::Consumer& message = *messages.Add();
     message.set_name(name);
-    message.set_cursor(services.messages.cursors().text(position));
+    message.set_cursor(name.ends_with(service::kWatchSuffix)
+                           ? services.downlinks.cursor_of(static_cast<std::int64_t>(position))
+                           : services.messages.cursors().text(position));
     message.set_lag(lag.value_or(0));
     message.set_lag_unknown(!lag);
   }

@@ -8,6 +8,8 @@ namespace {
 using service::DownlinkService;
 
 constexpr std::size_t kDefaultDownlinkPage = 1000;
+// This number is above the limit on groups, so no device has it.
+constexpr auto kNoGroup = std::numeric_limits<keystore::GroupNumber>::max();
 
 static_assert(static_cast<int>(keystore::QueueOutcome::invalid) == v1::QUEUE_STATUS_INVALID &&
               static_cast<int>(keystore::DownlinkState::cancelled) + 1 ==
@@ -31,12 +33,15 @@ void describe_downlink(const keystore::DownlinkStatus& status, const keystore::G
 void queue_downlinks(Services& services, Call& call, v1::QueueRequest& request,
                      v1::QueueResponse& response) {
   require_at_most(request.downlinks().size(), DownlinkService::kMaxBatch, "downlinks");
+  const auto groups = services.downlinks.groups();
   std::vector<keystore::NewDownlink> downlinks;
   for (const v1::NewDownlink& each : request.downlinks()) {
     const Duration lifetime = each.has_expires_in_us() ? span_of(each.expires_in_us())
                                                        : keystore::DownlinkStore::kDefaultLifetime;
     downlinks.push_back(
         {each.device_id(), as_bytes(each.payload()), lifetime, each.idempotency_key()});
+    if (!each.group().empty())
+      downlinks.back().group = groups->find(each.group()).value_or(kNoGroup);
   }
   for (const keystore::QueueResult& result :
        services.downlinks.queue(call.principal(), downlinks)) {
@@ -83,6 +88,11 @@ void cancel_downlinks(Services& services, Call& call, v1::CancelRequest& request
   response.set_cancelled(services.downlinks.cancel(call.principal(), names));
 }
 
+void commit_watch(Services& services, Call& call, v1::CommitWatchRequest& request,
+                  v1::CommitWatchResponse&) {
+  services.downlinks.commit(call.principal(), request.consumer(), request.cursor());
+}
+
 class WatchHandler final : public Handler {
  public:
   WatchHandler(Call& call, Services& services)
@@ -95,8 +105,9 @@ class WatchHandler final : public Handler {
     parse(message, request);
     stops_at_end_ = request.stop_at_end();
     position_ = downlinks_.start_of(
-        call().principal(), request.has_cursor() ? std::optional(request.cursor()) : std::nullopt,
-        request.oldest());
+        call().principal(),
+        {request.consumer(), request.has_cursor() ? std::optional(request.cursor()) : std::nullopt,
+         request.oldest()});
     send({});
     call().wake();
   }
@@ -141,7 +152,8 @@ void add_downlink_service(Router& router, Services& services) {
       .add("Queue", queue_downlinks)
       .add("ListDownlinks", list_downlinks)
       .add("Cancel", cancel_downlinks)
-      .add<WatchHandler>("Watch", Shape::download);
+      .add<WatchHandler>("Watch", Shape::download)
+      .add("CommitWatch", commit_watch);
 }
 
 }  // namespace slicegate::rpc

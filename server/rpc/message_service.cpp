@@ -6,12 +6,20 @@ namespace {
 
 constexpr std::size_t kMaxFilteredDevices = 10'000;
 
+template <class Request>
+service::Shard shard_of(const Request& request) {
+  if (!request.has_shard()) return {};
+  return {request.shard().index(), request.shard().count()};
+}
+
 service::SubscribeOptions options_of(const v1::SubscribeRequest& request) {
   using Start = service::SubscribeOptions::Start;
   require_at_most(request.device_ids().size(), kMaxFilteredDevices, "devices");
   if (!v1::Start_IsValid(request.start())) throw Error(Fault::invalid, "there is no such start");
   service::SubscribeOptions options{
       .consumer = request.consumer(),
+      .keeps_unread = request.keep_unread(),
+      .shard = shard_of(request),
       .devices = {request.device_ids().begin(), request.device_ids().end()},
       .groups = group_names(request.groups()),
       .wants_details = request.details(),
@@ -19,6 +27,7 @@ service::SubscribeOptions options_of(const v1::SubscribeRequest& request) {
   if (request.start() == v1::START_OLDEST) options.start = Start::oldest;
   if (request.start() == v1::START_NOW) options.start = Start::now;
   if (request.has_cursor()) options.cursor = request.cursor();
+  if (request.has_start_time_us()) options.time = from_micros(request.start_time_us());
   return options;
 }
 
@@ -46,7 +55,8 @@ class SubscribeHandler final : public Handler {
 };
 
 void commit(Services& services, Call& call, v1::CommitRequest& request, v1::CommitResponse&) {
-  services.messages.commit(call.principal(), request.consumer(), request.cursor());
+  services.messages.commit(call.principal(), request.consumer(), shard_of(request),
+                           request.cursor());
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ Stats AdminService::status(const Principal& caller) const {
             .started_at = all.started_at,
             .unready_reason = all.unready_reason,
             .udp = {all.udp.backend, all.udp.address},
-            .consumers = ConsumerNamespace(*keystore_.groups.all(), scope).select(all.consumers),
+            .consumers = select_consumers(all.consumers, *keystore_.groups.all(), scope),
             .groups = monitor_.count_groups(scope),
             .is_limited = true};
   for (const GroupStats& group : own.groups) own.pipeline.devices += group.devices;

@@ -1,12 +1,23 @@
 #include "server/service/downlink_service.h"
 
+#include "util/text.h"
+
 namespace slicegate::service {
+namespace {
 
 constexpr std::size_t kEventsPerRead = 4096;
 
+std::string watch_name(const std::string& consumer) {
+  require_simple_name("consumer", consumer);
+  return consumer + std::string(kWatchSuffix);
+}
+
+}  // namespace
+
 // The cursors get another id than those of messages, so that one is never taken for the other.
-DownlinkService::DownlinkService(keystore::Keystore& keystore, std::uint64_t journal_id)
-    : keystore_(keystore), cursors_(~journal_id) {}
+DownlinkService::DownlinkService(keystore::Keystore& keystore, journal::Feed& feed,
+                                 std::uint64_t journal_id)
+    : keystore_(keystore), feed_(feed), cursors_(~journal_id) {}
 
 std::vector<keystore::QueueResult> DownlinkService::queue(
     const Principal& caller, std::span<const keystore::NewDownlink> downlinks) {
@@ -38,14 +49,29 @@ DownlinkPage DownlinkService::list(const Principal& caller,
   return page;
 }
 
-std::int64_t DownlinkService::start_of(const Principal& caller,
-                                       const std::optional<std::string>& cursor,
-                                       bool is_from_oldest) {
-  caller.require(Role::send);
+std::int64_t DownlinkService::start_of(const Principal& caller, const WatchOptions& options) {
+  const keystore::Actor& actor = caller.require(Role::send);
   keystore_.changes.refresh();
   const std::int64_t end = keystore_.downlinks.index().last_event();
-  if (cursor) return static_cast<std::int64_t>(cursors_.parse(*cursor, end));
-  return is_from_oldest ? keystore_.downlinks.last_deleted_event() : end;
+  std::int64_t start = options.is_from_oldest ? keystore_.downlinks.last_deleted_event() : end;
+  if (options.cursor) start = static_cast<std::int64_t>(cursors_.parse(*options.cursor, end));
+  if (options.consumer.empty()) return start;
+
+  ConsumerNamespace consumers(keystore_, feed_, actor);
+  const std::string name = watch_name(options.consumer);
+  const std::optional<journal::Sequence> known = consumers.find(name);
+  if (!known) consumers.set(name, start, cursors_);
+  if (!known || options.cursor || options.is_from_oldest) return start;
+  // A backup's consumers may be a little newer than its keystore.
+  return std::min(static_cast<std::int64_t>(*known), end);
+}
+
+void DownlinkService::commit(const Principal& caller, const std::string& consumer,
+                             const std::string& cursor) {
+  ConsumerNamespace consumers(keystore_, feed_, caller.require(Role::send));
+  keystore_.changes.refresh();
+  const std::int64_t end = keystore_.downlinks.index().last_event();
+  consumers.set(watch_name(consumer), cursors_.parse(cursor, end), cursors_);
 }
 
 DownlinkChanges DownlinkService::changes(const Principal& caller, std::int64_t& position) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "keystore/keystore.h"
-#include "server/journal/cursor.h"
+#include "server/service/consumer_namespace.h"
 #include "server/service/principal.h"
 
 namespace slicegate::service {
@@ -17,11 +17,17 @@ struct DownlinkChanges {
   bool has_dropped;  // events before these were deleted before the caller came to them
 };
 
+struct WatchOptions {
+  std::string consumer;  // may be empty
+  std::optional<std::string> cursor;
+  bool is_from_oldest;
+};
+
 class DownlinkService {
  public:
   static constexpr std::size_t kMaxBatch = 10'000;
 
-  DownlinkService(keystore::Keystore& keystore, std::uint64_t journal_id);
+  DownlinkService(keystore::Keystore& keystore, journal::Feed& feed, std::uint64_t journal_id);
 
   std::vector<keystore::QueueResult> queue(const Principal& caller,
                                            std::span<const keystore::NewDownlink> downlinks);
@@ -30,9 +36,10 @@ class DownlinkService {
   DownlinkPage list(const Principal& caller, std::optional<keystore::DeviceId> device,
                     std::int64_t after, std::size_t limit);
 
-  // Returns the position after a cursor's event, or else that of the oldest event or of the end.
-  std::int64_t start_of(const Principal& caller, const std::optional<std::string>& cursor,
-                        bool is_from_oldest);
+  // Returns the position that the options ask for, or else the consumer's, or else the end. A
+  // consumer that does not exist is created there.
+  std::int64_t start_of(const Principal& caller, const WatchOptions& options);
+  void commit(const Principal& caller, const std::string& consumer, const std::string& cursor);
   // Returns the next events, if there are any, and moves the position past them.
   DownlinkChanges changes(const Principal& caller, std::int64_t& position);
   [[nodiscard]] bool has_events_after(std::int64_t position) const {
@@ -52,6 +59,7 @@ class DownlinkService {
 
  private:
   keystore::Keystore& keystore_;
+  journal::Feed& feed_;  // stores the consumers
   const journal::Cursors cursors_;
 };
 

@@ -16,7 +16,10 @@ struct SubscribeOptions {
 
   std::string consumer;  // may be empty
   Start start = Start::consumer_or_oldest;
-  std::optional<std::string> cursor;     // takes the place of `start`
+  std::optional<std::string> cursor;  // takes the place of `start`
+  std::optional<Time> time;           // and so does this
+  bool keeps_unread = false;          // the start is no later than the consumer's position
+  Shard shard;
   std::vector<frame::DeviceId> devices;  // empty for all
   keystore::GroupNames groups;           // empty for all of the caller's
   bool wants_details = false;
@@ -37,7 +40,8 @@ class MessageService {
   // These two need the read role. A consumer that does not exist is created at the start.
   // A commit that moves one backwards is audited.
   Subscription subscribe(const Principal& caller, SubscribeOptions options);
-  void commit(const Principal& caller, const std::string& consumer, const std::string& cursor);
+  void commit(const Principal& caller, const std::string& consumer, Shard shard,
+              const std::string& cursor);
 
   // Needs the view role.
   std::vector<ConsumerStats> list_consumers(const Principal& caller);
@@ -49,10 +53,10 @@ class MessageService {
   [[nodiscard]] const journal::Feed& feed() const { return feed_; }
 
  private:
-  journal::Sequence start_of(const SubscribeOptions& options, const Scope& scope);
-  [[nodiscard]] ConsumerNamespace namespace_of(const Scope& scope) const {
-    return {*keystore_.groups.all(), scope};
-  }
+  journal::Sequence start_of(const SubscribeOptions& options, const keystore::Actor& actor);
+  // Returns nullopt if the options leave the start to the consumer.
+  [[nodiscard]] std::optional<journal::Sequence> requested_start(
+      const SubscribeOptions& options) const;
 
   keystore::Keystore& keystore_;
   pipeline::Ingest& ingest_;

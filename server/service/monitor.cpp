@@ -6,6 +6,7 @@
 #include <ctime>
 #include <fstream>
 
+#include "server/service/consumer_namespace.h"
 #include "util/log.h"
 #include "util/text.h"
 
@@ -49,8 +50,10 @@ std::vector<ConsumerStats> consumer_stats(const journal::Feed& feed) {
   const journal::Consumers consumers = feed.consumers();
   const journal::Sequence end = feed.extent().end;
   std::vector<ConsumerStats> stats;
-  for (const auto& [name, position] : consumers)
-    stats.push_back({name, position, end - std::min(position, end)});
+  for (const auto& [name, position] : consumers) {
+    stats.push_back({name, position});
+    if (!name.ends_with(kWatchSuffix)) stats.back().lag = end - std::min(position, end);
+  }
   return stats;
 }
 

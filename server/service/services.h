@@ -35,7 +35,7 @@ struct Services {
       : devices(backend.keystore, backend.diagnosis),
         tokens(backend.keystore),
         messages(backend.keystore, backend.ingest, backend.feed, backend.journal_id),
-        downlinks(backend.keystore, backend.journal_id),
+        downlinks(backend.keystore, backend.feed, backend.journal_id),
         ciphers(backend.raw_cipher),
         admin(backend.keystore, backend.storage, daemon_monitor),
         monitor(daemon_monitor) {}

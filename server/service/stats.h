@@ -50,7 +50,9 @@ struct CipherWork {
 struct ConsumerStats {
   std::string name;
   journal::Sequence position;
-  std::optional<std::uint64_t> lag;  // in messages of all groups, so a limited caller gets none
+  // The lag counts messages of all groups. A limited caller gets none, nor does a consumer of
+  // downlinks.
+  std::optional<std::uint64_t> lag;
 };
 
 struct GroupStats {

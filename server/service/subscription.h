@@ -3,6 +3,7 @@
 
 #include "keystore/keystore.h"
 #include "server/service/message_index.h"
+#include "server/service/shard.h"
 
 namespace slicegate::service {
 
@@ -10,6 +11,7 @@ struct MessageFilter {
   keystore::Scope scope;                 // the caller's
   keystore::GroupNames groups;           // empty for all of the scope
   std::vector<frame::DeviceId> devices;  // sorted, or empty for all
+  Shard shard;
   bool wants_details;
 };
 
@@ -69,7 +71,7 @@ void Subscription::read(Visit visit) {
   keystore::DetailsReader details(keystore_.file, filter_.scope);
   const auto offer = [&](const pipeline::MessageEntry& message) {
     const frame::DeviceId id = message.header.device_id;
-    if (message.after > end_) return true;
+    if (message.after > end_ || !filter_.shard.includes(id)) return true;
     if (!filter_.devices.empty() && !std::ranges::binary_search(filter_.devices, id)) return true;
     if (message.group >= groups_->size()) refresh_groups();
     return visit(Delivery{message, groups_->name_of(message.group),

@@ -3,8 +3,8 @@
 #include <sstream>
 
 #include "server/net/socket.h"
-#include "server/telemetry/metrics.h"
 #include "util/error.h"
+#include "util/hex.h"
 
 namespace slicegate::telemetry {
 namespace {
@@ -99,9 +99,9 @@ HttpServer::HttpServer(const Address& address) {
 
 HttpServer::~HttpServer() { loop_.stop(); }
 
-void HttpServer::show(const service::Monitor* monitor) {
+void HttpServer::show(std::optional<Reporter> reporter) {
   const std::lock_guard lock(mutex_);
-  monitor_ = monitor;
+  reporter_ = std::move(reporter);
 }
 
 void HttpServer::route(Exchange& exchange, std::string_view method, std::string_view path) {
@@ -110,8 +110,8 @@ void HttpServer::route(Exchange& exchange, std::string_view method, std::string_
   if (path == "/metrics") return gather_metrics();
   if (path != "/readyz") return exchange.respond(404, "try /metrics, /healthz or /readyz\n");
   const std::shared_lock lock(mutex_);
-  if (monitor_ == nullptr) return exchange.respond(503, kNotServing);
-  const std::optional<std::string> reason = monitor_->unready_reason();
+  if (!reporter_) return exchange.respond(503, kNotServing);
+  const std::optional<std::string> reason = reporter_->unready_reason();
   if (!reason) return exchange.respond(200, "ready\n");
   exchange.respond(503, "not ready: " + *reason + "\n");
 }
@@ -124,8 +124,8 @@ void HttpServer::gather_metrics() {
     std::string body;
     try {
       const std::shared_lock lock(mutex_);
-      body = monitor_ != nullptr ? metrics_text(monitor_->stats()) : kNotServing;
-      if (monitor_ != nullptr) status = 200;
+      body = reporter_ ? reporter_->metrics_text() : kNotServing;
+      if (reporter_) status = 200;
     } catch (const std::exception& error) {
       body = error.what();
     }

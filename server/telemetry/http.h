@@ -8,10 +8,15 @@
 #include <shared_mutex>
 
 #include "server/net/acceptor.h"
-#include "server/service/monitor.h"
 #include "util/thread_pool.h"
 
 namespace slicegate::telemetry {
+
+// These say what a program reports about itself. The server's own threads call them.
+struct Reporter {
+  std::function<std::optional<std::string>()> unready_reason;
+  std::function<std::string()> metrics_text;
+};
 
 // The server listens from the start, so that a long start-up shows as alive and not ready.
 class HttpServer {
@@ -24,8 +29,8 @@ class HttpServer {
   ~HttpServer();
 
   [[nodiscard]] const Address& address() const { return address_; }
-  // Sets where readiness and metrics come from. Pass null before the monitor is destroyed.
-  void show(const service::Monitor* monitor);
+  // Sets where readiness and metrics come from. Pass nullopt before their source is destroyed.
+  void show(std::optional<Reporter> reporter);
 
  private:
   class Exchange;
@@ -36,7 +41,7 @@ class HttpServer {
 
   Address address_;
   std::shared_mutex mutex_;
-  const service::Monitor* monitor_ = nullptr;
+  std::optional<Reporter> reporter_;
 
   net::ConnectionTable table_{kMaxConnections};
   net::EventLoop loop_{"metrics"};

@@ -1,40 +1,11 @@
 #include "server/telemetry/metrics.h"
 
-#include <prometheus/metric_family.h>
-#include <prometheus/text_serializer.h>
+#include "server/telemetry/metrics_page.h"
 
 namespace slicegate::telemetry {
 namespace {
 
-class Page {
- public:
-  using Labels = std::initializer_list<std::pair<const char*, std::string_view>>;
-
-  // Starts a family of metrics. It is a counter if its name ends in _total, and otherwise a gauge.
-  Page& family(const std::string& name, const char* help) {
-    using prometheus::MetricType;
-    families_.push_back(
-        {name, help, name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge});
-    return *this;
-  }
-
-  template <class Number>
-  Page& add(const Number& value, Labels labels = {}) {
-    prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
-    metric.counter.value = metric.gauge.value = static_cast<double>(value);
-    for (const auto& [name, text] : labels) metric.label.push_back({name, std::string(text)});
-    return *this;
-  }
-
-  [[nodiscard]] std::string text() const {
-    return prometheus::TextSerializer().Serialize(families_);
-  }
-
- private:
-  std::vector<prometheus::MetricFamily> families_;
-};
-
-void add_frames(Page& page, const service::Stats& stats) {
+void add_frames(MetricsPage& page, const service::Stats& stats) {
   page.family("slicegate_frames_total", "Frames, by verdict.");
   for (std::size_t i = 0; i < stats.pipeline.frames.size(); ++i) {
     page.add(stats.pipeline.frames[i], {{"verdict", frame::kVerdictNames[i]}});
@@ -54,7 +25,7 @@ void add_frames(Page& page, const service::Stats& stats) {
       .add(stats.udp.unsent_replies);
 }
 
-void add_engines(Page& page, const service::Stats& stats) {
+void add_engines(MetricsPage& page, const service::Stats& stats) {
   page.family("slicegate_blocks_total", "Cipher blocks, by the engine that did them.");
   for (const crypto::Cipher cipher : crypto::kAllCiphers) {
     const auto& blocks = stats.work[static_cast<std::size_t>(cipher)].blocks;
@@ -74,7 +45,7 @@ void add_engines(Page& page, const service::Stats& stats) {
   }
 }
 
-void add_journal(Page& page, const service::Stats& stats) {
+void add_journal(MetricsPage& page, const service::Stats& stats) {
   const pipeline::Counters& counters = *stats.pipeline.counters;
   page.family("slicegate_journal_bytes", "Size of the journal's segments.")
       .add(stats.journal.bytes);
@@ -86,14 +57,16 @@ void add_journal(Page& page, const service::Stats& stats) {
   page.family("slicegate_checkpoints_total", "Checkpoints of the replay windows.")
       .add(counters.checkpoints);
   page.family("slicegate_consumer_lag_messages", "Messages after a consumer's position.");
-  for (const auto& [name, position, lag] : stats.consumers) page.add(*lag, {{"consumer", name}});
+  for (const auto& [name, position, lag] : stats.consumers) {
+    if (lag) page.add(*lag, {{"consumer", name}});
+  }
   page.family("slicegate_disk_free_bytes", "Free space under the data folder.")
       .add(stats.disk.available);
   page.family("slicegate_disk_size_bytes", "All space under the data folder.")
       .add(stats.disk.capacity);
 }
 
-void add_groups(Page& page, std::span<const service::GroupStats> groups) {
+void add_groups(MetricsPage& page, std::span<const service::GroupStats> groups) {
   const auto add = [&](const char* name, const char* help,
                        std::uint64_t service::GroupStats::* count) {
     page.family(name, help);
@@ -107,7 +80,7 @@ void add_groups(Page& page, std::span<const service::GroupStats> groups) {
       &service::GroupStats::messages);
 }
 
-void add_downlinks(Page& page, const service::DownlinkStats& downlinks) {
+void add_downlinks(MetricsPage& page, const service::DownlinkStats& downlinks) {
   page.family("slicegate_downlinks_open", "Downlinks that are queued or sent.").add(downlinks.open);
   page.family("slicegate_downlinks_total", "Downlinks that have entered a state.");
   for (std::size_t i = 0; i < downlinks.changes.size(); ++i) {
@@ -118,7 +91,7 @@ void add_downlinks(Page& page, const service::DownlinkStats& downlinks) {
       .add(downlinks.sent.keys, {{"type", "key"}});
 }
 
-void add_api(Page& page, const service::ApiCounters& api) {
+void add_api(MetricsPage& page, const service::ApiCounters& api) {
   page.family("slicegate_api_connections", "Open gRPC connections.").add(api.connections);
   page.family("slicegate_api_calls", "Open calls and streams that have a token.").add(api.calls);
   page.family("slicegate_api_memory_bytes", "What calls have reserved of --call-memory.")
@@ -134,7 +107,7 @@ void add_api(Page& page, const service::ApiCounters& api) {
       .add(api.tls_files_are_valid);
 }
 
-void add_cluster(Page& page, const pipeline::ClusterStats& cluster_stats) {
+void add_cluster(MetricsPage& page, const pipeline::ClusterStats& cluster_stats) {
   page.family("slicegate_cluster_replicas", "Live replicas, as this one sees them.")
       .add(cluster_stats.replicas);
   page.family("slicegate_cluster_partitions", "All partitions.").add(cluster_stats.partitions);
@@ -160,7 +133,7 @@ void add_cluster(Page& page, const pipeline::ClusterStats& cluster_stats) {
 }  // namespace
 
 std::string metrics_text(const service::Stats& stats) {
-  Page page;
+  MetricsPage page;
   page.family("slicegate_info", "The release, and what it runs on.")
       .add(1, {{"version", SLICEGATE_VERSION},
                {"isa", stats.facts.isa},

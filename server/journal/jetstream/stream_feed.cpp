@@ -32,6 +32,12 @@ Extent StreamFeed::extent() const {
   return {first.end, last.end, last.bytes - first.bytes};
 }
 
+Sequence StreamFeed::position_before(Time time) const {
+  const std::vector<IndexPoint> points = index_points_in(kv_);
+  const auto is_earlier = [&](const IndexPoint& point) { return point.time < to_micros(time); };
+  return std::find_if(points.rbegin(), points.rend() - 1, is_earlier)->end;
+}
+
 Consumers StreamFeed::consumers() const {
   Consumers consumers;
   for (const auto& [name, entry] : kv_.list(kConsumerPrefix)) {

@@ -24,6 +24,7 @@ class StreamFeed final : public Feed {
   bool wait_past(Sequence position, Duration timeout) const override {
     return offsets_.wait([&](const IndexPoint& end) { return end.end > position; }, timeout);
   }
+  [[nodiscard]] Sequence position_before(Time time) const override;
 
   [[nodiscard]] Consumers consumers() const override;
   void set_consumer(const std::string& name, std::optional<Sequence> position) override;
