@@ -16,7 +16,7 @@ struct KeyArguments {
   client::UploadOptions upload;
   keystore::NewKey one{.line = 1};
   std::string key;
-  std::string rotated_group;  // in place of the subject
+  std::string rotated_group;  // from `rotate --group`, which replaces `subject`
 };
 
 keystore::NewKey one_key(const KeyArguments& arguments) {

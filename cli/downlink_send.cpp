@@ -29,7 +29,7 @@ struct Outgoing {
   v1::QueueResult result{};
 };
 
-// A misspelt `expires` or key must not pass unnoticed, so unknown fields are refused.
+// Unknown fields are refused, so that a misspelt `expires` or `idempotency_key` is noticed.
 v1::NewDownlink parse_downlink(std::string_view text, v1::NewDownlink downlink) {
   const Json line = parse_object(text);
   const LineFields fields(line);
@@ -73,7 +73,7 @@ std::vector<Outgoing> read_downlinks(const v1::NewDownlink& defaults) {
   return all;
 }
 
-// In order of id, the daemon touches each page of its database once.
+// The downlinks are sent in order of device id, so that the daemon touches each database page once.
 grpc::Status queue_all(const client::Connection& connection, std::vector<Outgoing>& all) {
   std::vector<std::pair<std::uint64_t, std::size_t>> order;
   order.reserve(all.size());

@@ -15,7 +15,7 @@ Json parse_object(std::string_view text, std::string_view what) {
     if ((event == object_start || event == array_start) && depth >= kMaxDepth) is_too_deep = true;
     return !is_too_deep;
   };
-  // Watching halves the parser's speed, and most lines have too few brackets to need it.
+  // The callback halves the parser's speed, and most lines have too few brackets to need it.
   const bool may_be_deep =
       std::ranges::count(text, '{') + std::ranges::count(text, '[') > kMaxDepth;
   Json line =
@@ -31,7 +31,7 @@ LineFields::LineFields(const Json& line) {
   for (const auto& [name, value] : line.get_ref<const Json::object_t&>()) {
     if (value.is_null()) continue;
     members_.push_back({keystore::fold(name), kExactRank, &name, &value});
-    // These are in every line, and have no other meaning to look up.
+    // These common names are exact already, so the search for other spellings is skipped.
     if (name == "device_id" || name == "payload") continue;
     if (const std::optional<keystore::Spelling> spelling = keystore::recognize(name)) {
       const auto field = static_cast<std::size_t>(spelling->field);

@@ -16,7 +16,7 @@ class LineFields {
 
   // Returns null if the field is absent or null.
   [[nodiscard]] const Json* find(std::string_view field) const;
-  // These return an empty string for such a field. The bytes are given in hex.
+  // These return an empty string if the field is absent or null. `bytes` decodes it from hex.
   [[nodiscard]] std::string text(std::string_view field) const;
   [[nodiscard]] std::string bytes(std::string_view field) const;
 

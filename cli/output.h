@@ -24,7 +24,7 @@ Json only_if(bool known, const Value& value) {
   return known ? Json(value) : Json();
 }
 
-// Protobuf keeps a map in no order.
+// Returns a message's labels sorted by key, since protobuf keeps a map in no order.
 template <class Message>
 std::map<std::string, std::string> labels_of(const Message& message) {
   return {message.labels().begin(), message.labels().end()};

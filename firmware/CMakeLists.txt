@@ -21,7 +21,7 @@ foreach(chip clock_hz IN ZIP_LISTS chips clocks_hz)
     set(cipher -DCIPHER=slicegate_${variant})
     set(sensor FLAGS ${cipher} -DF_CPU=${clock_hz}UL
                SOURCES examples/sensor/sensor.c examples/sensor/${chip}.c)
-    # These round keys leave an ATtiny85 too little stack to listen.
+    # The round keys of these variants leave an ATtiny85 too little stack to listen.
     if("${chip}-${variant}" MATCHES "^attiny85-(.*_fast|katan64|prince)$")
       set(link send_only.c)
     else()
@@ -30,7 +30,7 @@ foreach(chip clock_hz IN ZIP_LISTS chips clocks_hz)
                   KEEP probe_device probe_schedule probe_cipher probe_receiver slicegate_seal
                        slicegate_listener_start slicegate_listener_send)
     endif()
-    # The fast forms leave it too little even to send, and neither chip has AES hardware.
+    # The fast forms leave an ATtiny85 too little stack even to send. Neither chip has AES hardware.
     if(NOT "${chip}-${variant}" MATCHES "^attiny85-.*_fast$|_hardware$")
       avr_program(${chip} sensor-${variant} ${sensor} examples/sensor/${link})
       avr_program(${chip} send_only-${variant} ${sensor} examples/sensor/send_only.c)

@@ -22,7 +22,7 @@ void AuditLog::record(std::string_view actor, std::string_view action, std::stri
 
 std::vector<AuditEntry> read_audit_log(KeystoreFile& file, std::uint64_t after, std::size_t limit) {
   auto reader = file.read();
-  // The added column stands in for the scope, which version 1 lacks.
+  // In a file of schema version 1, which has no scope column, the NULL is read as the scope.
   Statement query(reader.database(),
                   "SELECT *, NULL FROM audit WHERE number > ? ORDER BY number LIMIT ?");
   query.with(static_cast<std::int64_t>(after), static_cast<std::int64_t>(limit));

@@ -12,7 +12,7 @@ struct AuditEntry {
   std::uint64_t number;
   Time at;
   std::string actor, action, detail;
-  // The groups that it concerns. If it is not limited, the entry concerns the whole daemon.
+  // The groups that the entry concerns. A scope that is not limited means the whole daemon.
   Scope scope;
 };
 

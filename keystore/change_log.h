@@ -31,7 +31,7 @@ enum class Confirmation : std::uint8_t {
   required,  // it is an error if the other replicas do not confirm that they have applied the
              // change
   optional,
-  unneeded,  // nobody can see the change yet, so the others only must not fall far behind
+  unneeded,  // the change revokes nothing, so the other replicas only must not fall far behind
 };
 
 struct Change {

@@ -40,10 +40,10 @@ struct LiveKey : VersionId {
   bool is_newest, over_the_air;
 };
 
-// The keys that were sent over the air and are in use, sorted. Any other such key is pending.
+// The over-the-air keys that have had a frame accepted, sorted. Any other such key is pending.
 using KeysInUse = std::span<const VersionId>;
 
-// What is not set stays as it is.
+// A change to a device's name, group or labels. What is not set stays as it is.
 struct DeviceUpdate {
   std::optional<std::string> name, group;
   Labels labels;  // an empty value removes its key
@@ -77,7 +77,7 @@ class DeviceStore {
       : file_(file), changes_(changes), audit_(audit), groups_(groups) {}
 
   // These return how many devices changed, and throw Error if one does not exist. Retiring and
-  // moving are refused while a key is pending, except that retiring without `in_use` is forced.
+  // moving are refused while a key is pending; pass nullopt as `in_use` to retire all the same.
   // Deleting and moving cancel the device's downlinks.
   std::size_t set_disabled(std::span<const DeviceId> ids, bool disabled, const Actor& actor);
   std::size_t retire(std::span<const DeviceId> ids, std::optional<std::uint8_t> version,

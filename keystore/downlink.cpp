@@ -3,7 +3,8 @@
 namespace slicegate::keystore {
 namespace {
 
-// Earlier downlinks are open only after a restore, and what became of them is lost.
+// Marks the downlink `id` as delivered. Earlier ones can still be open only after a restore. Their
+// outcome is then unknown, so they become expired.
 void note_handled(std::span<Downlink> downlinks, DownlinkId id) {
   const auto handled = std::ranges::find(downlinks, id, &Downlink::id);
   if (handled == downlinks.end()) return;

@@ -1,5 +1,5 @@
-// Knows in memory which listening uplinks concern a downlink, so that no other one touches SQLite.
-// It follows the keystore's changes. Safe to use from any thread.
+// An index in memory of the devices that have undelivered downlinks, so that the other devices'
+// listening uplinks need no SQL. It follows the keystore's changes. Safe to use from any thread.
 #pragma once
 
 #include <list>
@@ -12,7 +12,7 @@ namespace slicegate::keystore {
 
 class DownlinkIndex {
  public:
-  // While it exists, its function is called whenever there are new events. That must not block.
+  // While a Watcher exists, new downlink events call its `on_change`, which must not block.
   class Watcher {
    public:
     Watcher(const DownlinkIndex& index, std::function<void()> on_change);
@@ -43,7 +43,7 @@ class DownlinkIndex {
  private:
   struct Summary {
     bool has_open = false;
-    std::vector<DownlinkId> ended;  // without being delivered
+    std::vector<DownlinkId> ended;  // those that ended without being delivered
   };
   using Summaries = std::unordered_map<DeviceId, Summary>;
 

@@ -21,7 +21,7 @@ struct DownlinkEvent : DownlinkStatus {
 // How many downlinks have entered each state.
 using StateCounts = std::array<std::uint64_t, kDownlinkStateNames.size()>;
 
-// These take the current row of `SELECT *`.
+// These decode the current row of a `SELECT *` from `downlinks` or `downlink_events`.
 Downlink decode_downlink(const Statement& query);
 DownlinkEvent decode_downlink_event(const Statement& query);
 
@@ -31,7 +31,7 @@ class DownlinkRows {
 
   // Returns a device's downlinks, oldest first.
   std::vector<Downlink> read(DeviceId device);
-  // Returns those of the sorted devices that have any.
+  // Returns those of the sorted devices that have a downlink in any state.
   std::vector<DeviceId> find_listed(std::span<const DeviceId> devices);
   void add(Downlink downlink);
   // Calls change(downlinks) with a device's downlinks, and stores the states that it has changed.
@@ -50,7 +50,7 @@ class DownlinkRows {
   // Deletes a downlink that has ended.
   void remove(const Downlink& downlink);
 
-  // Call it after the last change. Returns whether there was any.
+  // Writes the buffered rows and the totals; call it last. Returns whether any state has changed.
   bool finish();
 
   [[nodiscard]] std::int64_t open() const { return totals_.open; }

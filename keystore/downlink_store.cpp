@@ -124,7 +124,7 @@ void DownlinkStore::audit(Database& database, const Actor& actor, std::string_vi
       Scope(std::move(groups)));
 }
 
-// Once a downlink is stored, the caller must get its id, or it would queue it again.
+// A replica that fails to confirm is no error here, since the caller would then queue it all again.
 std::vector<QueueResult> DownlinkStore::queue(std::span<const NewDownlink> downlinks,
                                               const Actor& actor) {
   std::vector<QueueResult> results;
@@ -158,7 +158,8 @@ QueueResult DownlinkStore::queue_one(DownlinkRows& rows, const NewDownlink& want
     return {QueueOutcome::disabled, fmt::format("device {} is disabled", to_hex(device->id))};
   const std::vector<Downlink> listed =
       device->has_downlinks ? rows.read(device->id) : std::vector<Downlink>();
-  // Only a repeated call needs the hash, which would otherwise show who got the same data.
+  // The hash tells whether a repeated idempotency key comes with the same data. It covers the
+  // device and that key, so that the file does not show which downlinks have equal data.
   const auto data_hash = static_cast<std::int64_t>(
       wanted.idempotency_key.empty()
           ? 0

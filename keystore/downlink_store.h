@@ -29,17 +29,17 @@ enum class QueueOutcome : std::uint8_t {
 
 struct QueueResult {
   QueueOutcome outcome;
-  std::string error{};  // unless it is queued or repeated
-  DownlinkId id = 0;    // if it is
+  std::string error{};  // set unless the outcome is queued or repeated
+  DownlinkId id = 0;    // this and `state` are set only for those two outcomes
   DownlinkState state{};
 };
 
 struct DownlinkName {
   DeviceId device;
-  std::optional<DownlinkId> id;  // unset for all of the device's
+  std::optional<DownlinkId> id;  // unset to name all of the device's downlinks
 };
 
-// A listening uplink, and the data that it draws.
+// A listening uplink, and the downlink that it *draws*, which is the one that is sent in reply.
 struct DownlinkRequest {
   DeviceId device;
   frame::Listening listening;
@@ -51,7 +51,7 @@ struct DownlinkRequest {
 struct DownlinkLimits {
   std::size_t open_per_device = 64, ended_per_device = 64;
   std::int64_t open = 2'000'000;
-  // Events are deleted past either limit, and a downlink that has ended goes with its last event.
+  // Events are deleted past either limit. An ended downlink is deleted with its last event.
   std::int64_t events = 6'000'000;
   Duration event_age = std::chrono::days(7);
 };
@@ -66,16 +66,16 @@ class DownlinkStore {
                 const DownlinkLimits& limits = {})
       : file_(file), changes_(changes), audit_(audit), limits_(limits), index_(file, changes) {}
 
-  // Returns one result for each. A refused downlink does not hold up the others.
+  // Returns one result for each downlink. Refusing one does not keep the others out of the queue.
   std::vector<QueueResult> queue(std::span<const NewDownlink> downlinks, const Actor& actor);
-  // Returns how many were open. It cancels none if a device or a downlink does not exist.
+  // Returns how many it cancelled. It throws, and cancels none, if a device or downlink is unknown.
   std::size_t cancel(std::span<const DownlinkName> names, const Actor& actor);
 
   // Fills in what the uplinks draw. The changes of state are durable when it returns.
   void draw(std::span<DownlinkRequest> requests);
 
   // These look at up to `limit` downlinks or events whose numbers are above `after`, in order. They
-  // return those in the scope, and move `after` past all.
+  // return those in the scope, and move `after` past all that they looked at.
   std::vector<Downlink> list(std::optional<DeviceId> device, std::int64_t& after, std::size_t limit,
                              const Scope& scope);
   std::vector<DownlinkEvent> events(std::int64_t& after, std::size_t limit, const Scope& scope);
@@ -89,7 +89,7 @@ class DownlinkStore {
   std::size_t after_restore(bool cancels);
 
   [[nodiscard]] const DownlinkIndex& index() const { return index_; }
-  // Returns the changes that this process has made, except by deleting or moving devices.
+  // Counts the changes of state that this process has made, except by deleting or moving devices.
   [[nodiscard]] StateCounts changes() const;
 
  private:
@@ -101,7 +101,7 @@ class DownlinkStore {
   QueueResult queue_one(DownlinkRows& rows, const NewDownlink& wanted, Recipient* device) const;
   void audit(Database& database, const Actor& actor, std::string_view action,
              std::span<const DownlinkStatus> changed) const;
-  // Returns the devices of a query that takes one number.
+  // Runs a query for device ids, whose two placeholders are `parameter` and a limit on rows.
   std::vector<DeviceId> select_devices(const char* sql, std::int64_t parameter);
   bool expire_some();
   bool delete_some_events();

@@ -4,7 +4,7 @@
 
 namespace slicegate::keystore {
 
-// Each transaction changes about this many, so that other changes come in between.
+// Each transaction changes about this many downlinks, so that other changes come in between.
 constexpr std::int64_t kDownlinksPerStep = 4096;
 
 void DownlinkStore::maintain() {
@@ -22,7 +22,7 @@ std::vector<DeviceId> DownlinkStore::select_devices(const char* sql, std::int64_
   return devices;
 }
 
-// The clock need not be confirmed, since a stale command does more harm than an expired one.
+// The clock need not be confirmed, since sending a command late is worse than expiring it early.
 bool DownlinkStore::expire_some() {
   const Time now = file_.clock()();
   const std::vector<DeviceId> devices =

@@ -6,7 +6,7 @@
 namespace slicegate::keystore {
 namespace {
 
-// Each change raises it, so that most changes to the keystore need no reload.
+// Each change to a group raises the revision, so `reload` can skip the keystore's other changes.
 std::int64_t last_revision(Database& database) {
   return database.query_number("SELECT coalesce(max(revision), 0) FROM device_groups");
 }

@@ -29,13 +29,13 @@ class Groups {
   [[nodiscard]] std::size_t size() const { return groups_.size(); }
   [[nodiscard]] const Group& operator[](std::size_t number) const { return groups_[number]; }
   [[nodiscard]] std::optional<GroupNumber> find(std::string_view name) const;
-  // Returns an empty name for a number that only a journal newer than the keystore can have.
+  // Returns "" for an unknown number, which only a journal newer than the keystore can hold.
   [[nodiscard]] std::string_view name_of(GroupNumber number) const {
     return number < groups_.size() ? groups_[number].name : std::string_view();
   }
   // Returns the names in order, or none if the scope is not limited.
   [[nodiscard]] std::vector<std::string> names_of(const Scope& scope) const;
-  // Returns those of the named groups that exist and are in the scope, or with no names the scope.
+  // Returns the named groups that exist and are in the scope. With no names it returns the scope.
   [[nodiscard]] Scope narrow(const Scope& scope, const GroupNames& names) const;
 
  private:

@@ -14,7 +14,7 @@ namespace slicegate::keystore {
 struct ImportOptions {
   bool rotate = false;  // the devices exist, and each gets a second version
   bool dry_run = false;
-  bool over_the_air = false;  // in a rotation; a row without a key then gets a new one
+  bool over_the_air = false;  // only with `rotate`; the daemon makes the keys that rows leave out
   std::optional<Duration> grace;
   // Called with values from 0 to 1 during a large import. If it throws, nothing is imported.
   std::function<void(double)> progress;

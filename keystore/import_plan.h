@@ -36,7 +36,7 @@ class ImportPlan {
   void clear_conflicts() { conflicts_.clear(); }
   // Returns the devices in order: all of them, or those that the import changes.
   [[nodiscard]] std::vector<DeviceId> devices(bool only_changed) const;
-  // Returns the groups of the devices that it changes.
+  // Returns the groups of the devices that the import changes.
   [[nodiscard]] Scope changed_groups() const;
   [[nodiscard]] ImportReport report() const;
   // Adds what the import has stored for these sorted devices, if each is new and has one row.

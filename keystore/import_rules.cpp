@@ -14,8 +14,8 @@ constexpr GroupNumber kNewGroup = GroupStore::kMaxGroups;
 
 namespace {
 
-// It depends only on what a backup holds, so a rotation that is repeated after a restore gives the
-// key that the device already has.
+// The new key depends only on what a backup holds, so a rotation that is repeated after a restore
+// gives the key that the device already has.
 crypto::Key make_next_key(const KeyHierarchy& keys, const Row& current, const crypto::Key& root,
                           std::uint8_t version) {
   std::array<std::uint8_t, sizeof current.id + sizeof root.bytes + 1> input{};
@@ -218,7 +218,7 @@ std::string ImportRules::revisit(const NewKey& key, const Row& wanted, Row& stor
     if (std::string cause = make_live(row, root); !cause.empty()) return cause;
     decision_.outcome.warn(ImportWarning::revived);
   }
-  // A version that was added for a site visit may be sent over the air after all.
+  // A version that an ordinary rotation has added may still be sent over the air.
   if (wanted.over_the_air && history_.live_count() > 1 && &stored == history_.newest_live() &&
       !stored.over_the_air) {
     if (row.first_counter > 0)

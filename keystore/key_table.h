@@ -38,7 +38,7 @@ struct alignas(64) HotKey {
   bool near_floor : 1;         // some counters of `segment` are below the floor
   bool starts_grace : 1;       // its first accepted frame starts the older version's grace period
   bool has_other_version : 1;  // the device has, or has had, a second live key
-  bool over_the_air : 1;       // see Row
+  bool over_the_air : 1;       // see Row::over_the_air
 };
 static_assert(sizeof(HotKey) == 64);
 

@@ -21,7 +21,7 @@ class Patch {
   struct Devices {
     std::vector<DeviceId> edited;
     std::vector<DeviceId> added;      // a large import has given them a key, and changed no other
-    std::vector<DeviceId> downlinks;  // whose downlinks it has changed
+    std::vector<DeviceId> downlinks;  // the devices whose downlinks the patch has changed
   };
   // The database must be as the patch has left it, and `before` as it was before the patch.
   [[nodiscard]] Devices devices(Database& database, const LastImport& before) const;

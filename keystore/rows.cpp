@@ -187,7 +187,8 @@ void Rows::decode(const Statement& query, Row& row) const {
 
 // The sealed key is left out, since it has its own tag.
 std::int64_t Rows::checksum(const Row& row) const {
-  // No UTF-8 has the byte that parts the two. Without labels this is as in version 1.
+  // The byte 0xff, which UTF-8 never has, separates the name from the labels. A row without labels
+  // has the same checksum as in schema version 1.
   const auto checksum_of = [&](std::string_view text) {
     return text.empty() ? 0 : keys_.checksums.checksum(as_bytes(text));
   };

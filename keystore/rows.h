@@ -74,7 +74,7 @@ struct History {
   [[nodiscard]] bool is_outside(const Scope& scope) {
     return !rows.empty() && !scope.includes(group());
   }
-  // There must be a row.
+  // Returns the device's group. The history must have a row.
   [[nodiscard]] GroupNumber group();
 
   // Destroys one of the rows' keys, which ends any rotation.

@@ -44,7 +44,7 @@ class Scope {
   std::optional<std::vector<GroupNumber>> groups_;
 };
 
-// Who makes a change or brings a frame. Whatever is outside its scope does not exist for it.
+// The caller that makes a change or submits a frame. Anything outside its scope is unknown to it.
 struct Actor {
   std::string name;
   Scope scope{};

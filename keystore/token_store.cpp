@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::int64_t bit(Role role) { return std::int64_t{1} << static_cast<int>(role); }
 
-// Last uses are stored this often, and only those that have moved on by the lag.
+// At each interval, a token's last use is stored if the stored one is behind by more than the lag.
 constexpr auto kLastUseInterval = std::chrono::minutes(1), kLastUseLag = std::chrono::minutes(10);
 
 constexpr const char* kIsPermanentAdmin =

@@ -30,7 +30,7 @@ struct Token : Actor {
 
   [[nodiscard]] bool has(Role role) const { return (role_bits >> static_cast<int>(role) & 1) != 0; }
   [[nodiscard]] bool has_expired(Time now) const { return expires_at && now >= *expires_at; }
-  // It skips most writes, which many threads would otherwise make to one cache line.
+  // Updates `last_used_at` at most once a second, so that threads do not contend for it.
   void note_use(Time now) const {
     if (now - last_used_at.load() >= std::chrono::seconds(1)) last_used_at = now;
   }
@@ -46,7 +46,7 @@ struct NewToken {
 class TokenStore {
  public:
   static constexpr std::size_t kMaxTokens = 1000, kMaxGroupsPerToken = 1000;
-  // A limited admin creates no token once it sees this many, so that it cannot use them all up.
+  // A limited admin can create no more tokens once this many are within its scope.
   static constexpr std::size_t kMaxTokensInScope = 100;
 
   TokenStore(KeystoreFile& file, ChangeLog& changes, const AuditLog& audit, GroupStore& groups);
@@ -63,10 +63,10 @@ class TokenStore {
   // neither groups nor an expiry.
   void revoke(const std::string& token_name, const Actor& actor);
 
-  // Stores the last uses that are more than `lag` later than the stored ones. They are not worth
-  // an error, so a failure is only logged.
+  // Stores each token's time of last use, if the stored time is more than `lag` behind. A failure
+  // is only logged.
   void store_last_uses(Duration lag);
-  // Does that at intervals, so that busy tokens cause few changes. Call it from one thread.
+  // Calls store_last_uses at intervals, so that busy tokens cause few writes. Use from one thread.
   void store_last_uses_if_due();
 
   // Returns null if the secret is unknown or revoked. The token may have expired.

@@ -31,8 +31,8 @@ void DownlinkLoad::supervise() {
   is_over_ = true;
 }
 
-// A busy daemon may acknowledge an uplink without noting what it reports, and note it from the next
-// one. So the load goes on until the daemon agrees with the devices.
+// A busy daemon may acknowledge an uplink but mark its downlink as delivered only at the next one.
+// So the load goes on until the daemon agrees with the devices.
 bool DownlinkLoad::is_complete() const {
   if (receiver_.confirmed() < queue_.size() || receiver_.renewed() < to_rotate_) return false;
   const std::vector<bool> is_delivered = queue_.fetch_delivered();

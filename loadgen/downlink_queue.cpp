@@ -30,7 +30,7 @@ DownlinkQueue::DownlinkQueue(const RunContext& run)
                 count_of(listeners_.size(), "listening device"),
                 kDownlinksPerDevice * listeners_.size());
   }
-  // In order of device id, the daemon touches each page of its database once.
+  // They are queued in order of device id, so that the daemon touches each database page once.
   std::vector<std::size_t> numbers(size());
   std::iota(numbers.begin(), numbers.end(), 0);
   std::ranges::sort(numbers, {},
@@ -99,8 +99,8 @@ std::vector<bool> DownlinkQueue::fetch_delivered() const {
   return is_delivered;
 }
 
-// A downlink that was received, and not confirmed, may be in either state: an uplink that reported
-// it may have arrived without its acknowledgement coming back.
+// A downlink that was received, and not confirmed, may or may not be `delivered`: an uplink that
+// reported it may have arrived without its acknowledgement coming back.
 void DownlinkQueue::settle(DownlinkCounts& counts) const {
   const std::vector<bool> is_delivered = fetch_delivered();
   counts.queued = size();

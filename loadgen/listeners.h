@@ -32,7 +32,8 @@ struct Listener {
   bool is_acknowledged_under_new_key = false;
 
   // The sealer writes these. `renewed_at` is the pattern's counter that became counter 0 of the new
-  // key. `first_report` is the last `handled` that was sealed, above the round that first had it.
+  // key. `first_report` has the last `handled` that was sealed in its high 32 bits, and the first
+  // round that reported it in the low 32.
   std::atomic<std::uint32_t> renewed_at = kNever;
   std::atomic<std::uint64_t> first_report = 0;
 };

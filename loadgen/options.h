@@ -17,7 +17,7 @@ inline const std::vector<std::string_view> kTransportNames{"udp", "ingest", "dec
 // The fraction of frames, from 0 to 1, that each fault affects.
 struct Faults {
   double duplicates = 0, reordered = 0, reboots = 0, invalid = 0;
-  double lost = 0;  // of uplinks, and again of downlinks
+  double lost = 0;  // the share of uplinks, and also of downlinks, that the radio loses
 };
 
 // The limits that a trial must meet to pass.

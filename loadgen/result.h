@@ -26,7 +26,7 @@ struct DownlinkCounts {
   // Each data downlink passes through these stages. The daemon reports the last.
   std::uint64_t queued, received, confirmed, delivered;
   std::uint64_t keys;  // new keys that devices took
-  // Frames that the device did not act on, through no fault of the daemon.
+  // Downlinks that the device did not act on, through no fault of the daemon.
   std::uint64_t lost_by_radio, late, repeated;
   // Failed checks. `misreported` counts those whose state contradicts what the device did.
   std::uint64_t not_authentic, unexpected, out_of_order, misreported;
@@ -62,8 +62,8 @@ struct Result {
   std::uint64_t wrong_plaintexts, wrong_replies, delivered_twice, lost;
   std::uint64_t unchecked;  // messages that retention deleted before they were read back
 
-  std::uint64_t lost_by_radio;  // uplinks, which do not count as sent
-  std::uint64_t listening;      // devices
+  std::uint64_t lost_by_radio;  // lost uplinks, which do not count as sent
+  std::uint64_t listening;      // how many devices listen
   DownlinkCounts downlinks;
   RotationCounts rotation;
 

@@ -41,7 +41,7 @@ struct Listening {
   }
 
   std::uint32_t handled;  // the id of the last data downlink that the device handled, or 0
-  std::uint8_t room;      // the most bytes of data that it can take
+  std::uint8_t room;      // the most bytes of downlink data that the device can take
 };
 
 // A segment is a run of 4096 counters. A device has a different traffic key for each segment.

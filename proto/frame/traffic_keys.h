@@ -29,7 +29,7 @@ struct Derivation {
   std::uint32_t segment;
   DeviceId device_id;
   const crypto::Key* root_key;
-  // A key that is derived with an id seals and opens only that downlink, whose nonce includes it.
+  // If this is not 0, the derived context has it in its nonce, and is only for that downlink.
   std::uint32_t downlink_id = 0;
 };
 

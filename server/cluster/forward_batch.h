@@ -65,7 +65,8 @@ class ForwardBatch {
   std::vector<Origin> origins_;
   std::vector<FrameInfo> frames_;  // one for each frame
   std::vector<Share> shares_;
-  std::vector<std::pair<const keystore::Actor*, bool>> tokens_;  // and whether they want downlinks
+  // The tokens that submitted the frames, each with whether it wants downlinks.
+  std::vector<std::pair<const keystore::Actor*, bool>> tokens_;
   std::size_t weight_ = 0;
 
   std::vector<frame::Verdict> verdicts_;

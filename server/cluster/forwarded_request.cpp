@@ -34,7 +34,7 @@ class ForwardedRequest final : public pipeline::ReplySink {
   }
 
   // The shard has copied the run by now, so its acknowledgements, which are shorter, overwrite it.
-  // Downlinks may be longer.
+  // Replies with downlinks may be longer, and get a buffer of their own.
   void reply(std::span<const pipeline::Outcome> outcomes) override {
     for (const auto& [route, verdicts, acknowledgements, has_downlinks] : outcomes) {
       Run& run = runs_[route->ticket];
@@ -59,7 +59,8 @@ class ForwardedRequest final : public pipeline::ReplySink {
     Bytes with_downlinks{};
   };
 
-  // Without its replies, the run must fail, or the sender would give them to other frames.
+  // If the replies cannot be kept, the run's frames must fail. The forwarding replica would
+  // otherwise give them the replies of later frames.
   static void keep_with_downlinks(ByteView replies, Run& run) {
     try {
       run.with_downlinks.assign(replies.begin(), replies.end());

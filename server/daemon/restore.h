@@ -19,7 +19,7 @@ struct RestoreOptions {
 struct RestoreReport {
   Time taken_at;
   std::uint64_t devices, messages;
-  std::uint64_t downlinks = 0;  // that were open in the backup
+  std::uint64_t downlinks = 0;  // how many were open in the backup
   keystore::FloorReport floors;
   Path set_aside;  // empty if there was nothing
   // The changes made after the backup, which are now undone. Unset if the old keystore is

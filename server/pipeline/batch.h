@@ -18,13 +18,13 @@ namespace slicegate::pipeline {
 using frame::Verdict;
 
 // Where a datagram came from, and what an adapter needs to reply to it. The pipeline reads only
-// `source` and the last two.
+// `source`, `token` and `token_wants_downlinks`.
 struct Route {
   Address source;
   std::array<std::uint8_t, 16> local_ip;
   std::uint32_t interface;
   std::uint32_t ticket;  // the adapter's own number for the datagram
-  // Null for UDP. It must stay alive until the datagram has been answered.
+  // The token that submitted the datagram, or null for UDP. It must stay alive until the reply.
   const keystore::Actor* token;
   bool token_wants_downlinks;
 
@@ -68,16 +68,16 @@ struct Frame {
   crypto::Block acknowledgement_tag;
   std::uint32_t offset;
   Slot slot;
-  keystore::GroupNumber group;           // of the key in that slot
+  keystore::GroupNumber group;           // the group of the key in `slot`
   bool authentic;                        // the tag is right and the counter is above the floor
   bool new_segment;                      // its segment is later than the cached traffic key's
   bool starts_grace, has_other_version;  // see HotKey
 };
 
-// A listening uplink that has been accepted, or that a token has brought again.
+// A listening uplink that has been accepted, or is a duplicate that came by gRPC.
 struct Listener {
   std::uint32_t frame;
-  // It has the highest counter under the newest version that its device has used.
+  // Whether the frame has the highest counter under the newest version that its device has used.
   bool is_latest;
   bool has_pending_key;
 };
@@ -118,7 +118,7 @@ class Batch {
   }
 
   [[nodiscard]] std::size_t size_bytes() const { return size_bytes_; }
-  // Returns the most that its frames can take in the journal.
+  // Returns the most bytes that the batch's frames can take in the journal.
   [[nodiscard]] std::size_t entry_bytes() const {
     return max_entry_bytes(size_bytes_, datagrams.size());
   }

@@ -96,7 +96,7 @@ void Committer::admit(Batch& batch) {
     Window& window = windows_.claim(frames[i].slot, header.device_id, header.key_version);
     batch.verdicts[i] = window.judge(header.counter, tag);
     const bool is_listening = header.kind == frame::Kind::listening;
-    // Anyone can replay a frame by UDP, so that never draws a larger reply.
+    // Anyone can replay a frame by UDP, so a duplicate from there never gets a downlink.
     if (is_listening &&
         (batch.verdicts[i] == Verdict::accepted ||
          (batch.verdicts[i] == Verdict::duplicate && datagram.route.token != nullptr))) {
@@ -116,7 +116,7 @@ void Committer::admit(Batch& batch) {
   });
 }
 
-// This follows all of the commit's frames, since a later one may have a higher counter.
+// This runs once all of the commit's frames are admitted, since any may have a higher counter.
 void Committer::classify_listeners(Batch& batch) {
   if (batch.listeners.empty()) return;
   const auto lock = table_.read_lock();

@@ -23,8 +23,8 @@ class Committer {
   // Returns how many bytes of entries fit into one commit.
   [[nodiscard]] std::size_t capacity() const { return journal_.record_bytes(); }
 
-  // Gives every authentic frame its verdict, and lists the listeners. If the write fails or memory
-  // runs out, the windows stay as they were.
+  // Gives every authentic frame its verdict, and fills in each batch's `listeners`. If the write
+  // fails or memory runs out, the windows stay as they were.
   void commit(std::span<Batch* const> batches);
 
  private:

@@ -4,7 +4,7 @@ namespace slicegate::pipeline {
 
 void GroupMessages::add(std::span<Batch* const> batches) noexcept {
   const std::lock_guard lock(mutex_);
-  // Runs of one group are counted in a register, since each increment in memory awaits the last.
+  // A run of one group is counted in a local, since repeated increments of one address are slow.
   keystore::GroupNumber group = keystore::kDefaultGroup;
   std::uint64_t run = 0;
   const auto end_run = [&] {

@@ -6,8 +6,8 @@
 namespace slicegate::pipeline {
 namespace {
 
-// Past this many frames, listening uplinks get plain acknowledgements. It also keeps a transaction
-// short.
+// While this many frames wait for the sender, further listening uplinks get plain acknowledgements.
+// The limit also keeps a transaction short.
 constexpr std::size_t kMaxWaitingFrames = 32768;
 
 // Returns a downlink that is not sealed yet, with room for its data.
@@ -87,7 +87,7 @@ void DownlinkSender::send_waiting() {
   }
 }
 
-// If the changes cannot be stored, nothing is drawn.
+// Picks each uplink's data downlink. If the changes of state cannot be stored, it picks none.
 std::vector<keystore::DownlinkRequest> DownlinkSender::draw(
     std::span<const DeferredReply> replies) {
   std::vector<keystore::DownlinkRequest> requests;

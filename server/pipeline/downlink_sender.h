@@ -1,6 +1,6 @@
-// Answers the datagrams whose listening uplinks concern a downlink or a pending key. It has a
-// thread of its own, since it must store their changes of state first, which no other frame should
-// wait for. Safe to use from any thread.
+// Answers the datagrams whose listening uplinks may get or confirm a downlink, or get a pending
+// key. It has a thread of its own, since it must store the downlinks' changes of state first, which
+// no other frame should wait for. Safe to use from any thread.
 #pragma once
 
 #include "keystore/downlink_store.h"
@@ -23,10 +23,10 @@ struct DrawingUplink {
 
   frame::Header header;
   frame::Listening listening;
-  std::size_t acknowledgement;  // its place among the datagram's, which a downlink takes
+  std::size_t acknowledgement;  // index of the datagram's acknowledgement that a downlink replaces
   bool concerns_queue, may_draw;
   crypto::Cipher cipher;
-  std::optional<std::uint8_t> next_version;  // set if it draws a pending key
+  std::optional<std::uint8_t> next_version;  // set if the reply is a pending key
   crypto::Key root, next_root;
 };
 

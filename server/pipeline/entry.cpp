@@ -6,7 +6,7 @@ namespace slicegate::pipeline {
 namespace {
 
 constexpr std::size_t kPortBytes = sizeof Address::port;
-// An IPv4 address is the end of its 16 bytes, which start like this.
+// An Address holds IPv4 in its last 4 bytes, after this prefix.
 constexpr Address kAnyV4{.ip = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff}};
 
 Gateway make_marker(PartType type, ByteView head, ByteView body, Gateway::Buffer& buffer) {

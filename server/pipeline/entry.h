@@ -34,7 +34,7 @@ enum class PartType : std::uint8_t {
 
 inline constexpr std::size_t kAgeBytes = sizeof(std::uint32_t), kMarkerHeadBytes = kAgeBytes + 1;
 
-// Who brought a message. It is a view of a whole marker, which is empty if that is not known.
+// The token or UDP source that brought a message, as a view of its marker. It is empty if unknown.
 struct Gateway {
   static constexpr std::size_t kMaxBytes = kMarkerHeadBytes + 64;
   using Buffer = std::array<std::uint8_t, kMaxBytes>;
@@ -78,11 +78,12 @@ struct MessageEntry {
   ByteView payload;
   crypto::Block tag;
   ByteView frame;
-  keystore::GroupNumber group;  // that the device was in when the frame was accepted
+  keystore::GroupNumber group;  // the device's group when the frame was accepted
   Gateway gateway;
 };
 
-// Returns the most that the entries of these frames take, if their gateway changes that often.
+// Returns the most bytes of entries that `frame_bytes` of frames need, with that many gateway
+// markers.
 constexpr std::size_t max_entry_bytes(std::size_t frame_bytes, std::size_t gateways) {
   return frame_bytes + frame_bytes / frame::kEmptyFrameBytes * (kAgeBytes + kMarkerHeadBytes) +
          gateways * Gateway::kMaxBytes;
@@ -119,7 +120,7 @@ class EntryWriter {
 
   journal::Record record_;
   keystore::GroupNumber group_ = keystore::kDefaultGroup;
-  Gateway gateway_;  // within the record
+  Gateway gateway_;  // points into `record_`
 };
 
 // Returns the size of the part that starts `bytes`, or 0 if it is cut short or makes no sense.

@@ -8,7 +8,7 @@ namespace slicegate::pipeline {
 
 // A gap is a run of counters that lies between two accepted ones, and was never filled.
 struct Gaps {
-  // A gap this long is a jump, as firmware makes after a reset. A shorter one is loss.
+  // A gap of at least this length is a jump, as firmware makes after a reset. Any other is loss.
   static constexpr std::uint32_t kShortestJump = 64;
 
   std::uint64_t missed = 0;  // the counters in the short gaps

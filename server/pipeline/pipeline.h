@@ -29,7 +29,7 @@ struct Settings {
   // If this is set, the pipeline starts no threads. Its batches pass all stages on this pool, and
   // its owner calls `maintain`.
   ThreadPool* shared_threads = nullptr;
-  // Without it, no downlink is sent. Stop it after the pipeline has been drained.
+  // If this is null, no downlink is sent. Stop the sender after the pipeline has been drained.
   DownlinkSender* downlinks = nullptr;
 };
 

@@ -19,7 +19,7 @@ class Replier {
     outcomes_.reserve(Batch::kMaxDatagrams);
   }
 
-  // From now on, it leaves the datagrams that concern a downlink to the sender.
+  // Makes the replier pass the datagrams that may get or confirm a downlink to `sender`.
   void send_downlinks(const keystore::KeyTable& table, DownlinkSender& sender) {
     downlinks_.emplace(table, sender);
   }
@@ -40,8 +40,8 @@ class Replier {
   std::vector<Outcome> outcomes_;
 };
 
-// Replies to a sink. One that runs out of memory must not cost the others their replies, so that is
-// only logged.
+// Passes the outcomes to a sink. If the sink runs out of memory, that is only logged, so that other
+// sinks still get their replies.
 void deliver_to(std::span<const Outcome> outcomes, ReplySink& sink);
 
 // Answers datagrams that found no room in the queue. None may be larger than a batch.

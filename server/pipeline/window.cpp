@@ -106,7 +106,7 @@ void decode_windows(const journal::RecordView& record, std::vector<Window>& wind
       window.gap_run = flags & largest(7);
       read(window.fingerprints);
     } else {
-      // Version 1 has the whole tag there, from which the one fingerprint follows.
+      // In version 1, `packed` is the highest frame's whole tag, which gives its fingerprint.
       window.fingerprints[window.highest % Window::kWidth] = Window::fingerprint_of(packed);
     }
   }

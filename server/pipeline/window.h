@@ -21,7 +21,7 @@ struct alignas(64) WindowHead {
 
   Bits seen;  // bit i is set if the counter `highest - i` has been accepted
   frame::DeviceId id;
-  std::uint64_t tag : kTagBits;  // the low bits, of the frame with the highest counter
+  std::uint64_t tag : kTagBits;  // the low bits of the tag of the frame at `highest`
   // The gaps among the counters that have left the window, where no late frame can fill them.
   std::uint64_t missed : kMissedBits;
   std::uint64_t jumps : kJumpsBits;
@@ -88,7 +88,7 @@ struct Window : WindowHead {
   [[nodiscard]] Gaps gaps() const { return gaps_after(kWidth).gaps; }
 
  private:
-  // Returns the count as it will be once that many more counters have left the window.
+  // Returns the count of gaps as it will be once that many more counters have left the window.
   [[nodiscard]] GapCounter gaps_after(std::uint32_t counters) const;
   void count_gaps_leaving(std::uint32_t counters);
 };

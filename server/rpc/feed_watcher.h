@@ -15,10 +15,10 @@ class FeedWatcher {
   explicit FeedWatcher(const journal::Feed& feed) : feed_(feed), thread_([this] { run(); }) {}
   ~FeedWatcher();
 
-  // Wakes the call once, when the feed has messages after that position. Wake-ups are a
-  // few milliseconds apart, so that each finds several messages when they come quickly.
+  // Wakes the call once, when the feed has messages after that position. Calls are woken in rounds
+  // 5 to 100 ms apart, so that each finds several messages when they come quickly.
   void wake_when_past(Call& call, journal::Sequence position);
-  // Does the same, but never at once, so that many calls find the same messages.
+  // As wake_when_past, but always waits for a round, so that many calls read the same messages.
   void wake_in_next_round(Call& call, journal::Sequence position);
   [[nodiscard]] journal::Sequence feed_end() const { return feed_.extent().end; }
   // Call it before the call is destroyed.

@@ -13,7 +13,7 @@ class IngestRequest final : public pipeline::ReplySink {
   struct Part {
     std::vector<frame::Verdict> verdicts;
     std::string acknowledgements;
-    bool has_downlinks;  // among them
+    bool has_downlinks;  // whether `acknowledgements` also holds downlinks
   };
 
   // Submits a copy of the frames, waiting a little if the pipeline is full. The call is woken once

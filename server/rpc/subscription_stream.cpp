@@ -12,7 +12,8 @@ namespace {
 using namespace std::chrono_literals;
 using journal::Sequence;
 
-// A read stops after this many bytes of responses. Its memory also holds the largest record.
+// A read stops after kMaxEncodedBytes of responses. It reserves kBytesPerRead, which also covers
+// the largest record.
 constexpr std::size_t kMaxEncodedBytes = 11 << 20, kBytesPerRead = 4 * journal::Record::kMaxBytes;
 // A filtered reader hears after this many messages how far it has come, so that it can commit that.
 constexpr Sequence kMaxSkipped = 100'000;

@@ -24,7 +24,7 @@ class AdminService {
   [[nodiscard]] std::vector<keystore::AuditEntry> audit_log(const Principal& caller,
                                                             std::uint64_t after) const;
 
-  // These two are for an operator. The first returns as Storage::change_sealing_key does.
+  // These two need an admin for all groups. The first returns as Storage::change_sealing_key does.
   bool change_sealing_key(const Principal& caller, const SecretKey& key);
   void back_up(const Principal& caller, const data_files::SendPiece& send);
 

@@ -37,13 +37,13 @@ struct ExplainedRefusal {
   std::string hint;  // a likely cause, or empty
 };
 
-// How far the devices that have two key versions have come.
+// The progress of key rotations, as counts of devices.
 struct RotationProgress {
   std::uint64_t devices = 0;
-  std::uint64_t rotating = 0;        // with two versions
-  std::uint64_t on_new_version = 0;  // of those, with a frame accepted under the newer
-  std::uint64_t pending = 0;         // of the others, those whose key is sent over the air
-  std::uint64_t never_listened = 0;  // of the pending ones
+  std::uint64_t rotating = 0;        // those with two key versions
+  std::uint64_t on_new_version = 0;  // rotating, with a frame accepted under the newer version
+  std::uint64_t pending = 0;         // rotating, and still being sent the key over the air
+  std::uint64_t never_listened = 0;  // pending, and has never sent a listening uplink
 };
 
 class DeviceService {

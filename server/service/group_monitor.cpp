@@ -10,7 +10,7 @@ using keystore::GroupNumber;
 using Steady = std::chrono::steady_clock;
 
 constexpr auto kShortestInterval = 2s, kLongestInterval = 60s;
-// Between those limits, counting takes a hundredth of the time.
+// Within those limits, the interval is this many times as long as a count takes.
 constexpr int kPausePerCount = 100;
 
 template <class Map>

@@ -14,8 +14,8 @@ class GroupMonitor {
 
   explicit GroupMonitor(const Backend& backend);
 
-  // Counts now, and returns the scope's groups in order of name. Of all groups, it leaves out those
-  // with no devices and no setting. Throws Error if a partition cannot be reached.
+  // Counts now, and returns the scope's groups in order of name. For an unlimited scope, it omits
+  // groups with no devices and no setting. Throws Error if a partition cannot be reached.
   std::vector<GroupStats> count(const keystore::Scope& scope,
                                 const pipeline::GroupMessages::Counts& messages);
   // Returns up to `max_groups` groups, and the sum of the others, from the last count in the

@@ -50,7 +50,8 @@ class IndexedRecords {
   journal::Sequence end_;
   std::vector<Record> records_;
   std::vector<Message> messages_;
-  // The messages of group g are at by_group_[group_starts_[g]] up to that of the next group.
+  // `by_group_` has the indexes of `messages_`, sorted by group. Group g's are at the positions
+  // from group_starts_[g] up to group_starts_[g + 1].
   std::vector<std::uint32_t> group_starts_, by_group_;
 };
 
@@ -69,7 +70,7 @@ class MessageIndex {
  private:
   struct Cached {
     Pointer records;
-    // It stands at their end. Whoever reads on takes it, since a new reader must search.
+    // A reader at the end of `records`. The next load takes it, since a new one would have to seek.
     std::unique_ptr<journal::Reader> reader;
   };
   using Cache = std::list<Cached>;

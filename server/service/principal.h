@@ -21,7 +21,7 @@ class Principal {
                 keystore::name(role), token_.name);
   }
 
-  // Whether the caller runs the whole daemon, and not only some groups.
+  // Whether the caller is an *operator*, which is an admin for all groups.
   [[nodiscard]] bool is_operator() const {
     return token_.has(Role::admin) && !token_.scope.is_limited();
   }

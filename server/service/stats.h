@@ -59,7 +59,7 @@ struct GroupStats {
   std::string name;
   std::optional<Duration> silent_after;
   std::uint64_t devices, silent;
-  std::uint64_t messages;  // since the start
+  std::uint64_t messages;  // since the daemon started
 };
 
 struct DownlinkStats {

@@ -22,8 +22,8 @@ class TokenService {
     return keystore_.tokens.find(secret);
   }
 
-  // Returns the new token's secret. The token is no wider and no longer-lived than the caller's,
-  // and has the caller's groups and expiry by default.
+  // Returns the new token's secret. By default the token has the caller's groups and expiry. It can
+  // have no other group, and cannot expire later.
   std::string create(const Principal& caller, keystore::NewToken wanted);
   void revoke(const Principal& caller, const std::string& name);
   [[nodiscard]] std::vector<TokenStatus> list(const Principal& caller) const;

@@ -82,7 +82,7 @@ template <const slicegate_cipher* kCipher, size_t kScheduleSize, slicegate_opene
           uint8_t kRoom>
 class SlicegateListener : SlicegateStream {
  public:
-  // It is called during `send`, as slicegate_listener.h describes for slicegate_handler.
+  // Takes a downlink's data during `send`, as slicegate_listener.h describes for slicegate_handler.
   typedef void Handler(const uint8_t* data, uint8_t size);
 
   // The first wait allows for SLIP to double the size of a downlink.

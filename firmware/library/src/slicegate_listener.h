@@ -41,8 +41,8 @@ typedef struct {
   uint8_t room;  // the most bytes of data that `handle` takes
 } slicegate_receiver;
 
-// An initializer for a slicegate_receiver: SLICEGATE_RECEIVER(slicegate_present80, 2, handle,
-// NULL).
+// An initializer for a slicegate_receiver, for example:
+// SLICEGATE_RECEIVER(slicegate_present80, 2, handle, NULL)
 #define SLICEGATE_RECEIVER(cipher, room, handle, context) \
   {SLICEGATE_OPENER(cipher), (handle), (context), (room)}
 
@@ -78,7 +78,7 @@ slicegate_status slicegate_listener_send(slicegate_listener* listener,
                                          size_t payload_size, uint8_t* buffer,
                                          size_t buffer_capacity);
 
-// A cipher does not point to its opener, or every program would link one.
+// A slicegate_cipher does not point to its opener, so that a program that only sends links none.
 slicegate_opener slicegate_eax_open, slicegate_ccm_open, slicegate_ascon_open;
 
 #define SLICEGATE_OPENER(cipher) SLICEGATE_OPENER_OF(cipher)

@@ -1,5 +1,5 @@
 // The second store, which only a program that listens needs. It keeps the id of the last downlink,
-// and a new key on its way in. It must survive power cuts as slicegate_storage.h describes.
+// and the new key during a key change. It must survive power cuts as slicegate_storage.h describes.
 #pragma once
 
 #include <stdint.h>

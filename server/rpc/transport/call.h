@@ -22,8 +22,8 @@ struct Admission {
   std::shared_ptr<const keystore::Token> token;  // null for a public call that has none
   std::shared_ptr<Account> account;              // null if the token is
   Address peer;
-  // Whether an admin for all groups manages the daemon. Such calls have threads, memory and
-  // connections of their own, so that a revocation works whatever other callers do.
+  // Whether this is an admin or view call by an admin for all groups. Such calls have threads,
+  // memory and connections of their own, so that a revocation works whatever other callers do.
   bool is_operator_call = false;
 };
 

@@ -8,7 +8,7 @@ namespace slicegate::rpc {
 class Router {
  public:
   // Each role's calls run on a pool of their own, so that no kind of call can hold up another.
-  // Limited admins share that of the view role. The pools grow with `workers`.
+  // A limited admin's admin calls use the view role's pool. The pools grow with `workers`.
   Router(const service::Services& services, const Limits& limits, std::size_t workers,
          service::ApiCounters& counters);
 

@@ -6,10 +6,10 @@
 //     4  the format version
 //     5  0xff, over the stage
 //
-// The format version alone decides what a start does, so any value may be torn into it. If it is
-// right, the key and the counters belong together, and the stage is erased. If it is wrong, steps
-// 3 to 5 run again. That repeats no counter, because no program, whether it listens or not, seals
-// while the format version is wrong.
+// The format version alone decides what a start does, so a power cut may leave any value in it. If
+// it is right, the key and the counters belong together, and the stage is erased. If it is wrong,
+// steps 3 to 5 run again. That repeats no counter, because no program, whether it listens or not,
+// seals while the format version is wrong.
 
 #include "key_change.h"
 
@@ -63,7 +63,7 @@ bool slicegate_key_change_install(void) {
   for (uint8_t i = 0; i < (uint8_t)sizeof staged; ++i) {
     bytes[i] = slicegate_stores_read((uint16_t)(STORES_STAGE_ADDRESS + i));
   }
-  // Without a sound stage, the first store is blank or of another format, which a start reports.
+  // With no valid stage, the first store is blank or of another format. slicegate_start says so.
   const bool committed = slicegate_stores_read(0) == LAYOUT_MAGIC && staged.magic == LAYOUT_MAGIC &&
                          slicegate_identity_stored_crc(&staged) == slicegate_identity_crc(&staged);
   const bool kept = !committed || (reset_counters() &&

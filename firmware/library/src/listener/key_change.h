@@ -12,6 +12,6 @@ slicegate_status slicegate_key_change_begin(const slicegate_cipher* cipher, uint
 // a write failed.
 bool slicegate_key_change_install(void);
 
-// Erases the staged key. Call it only while the stored identity is sound. Returns false if a write
+// Erases the staged key. Call it only while the stored identity is valid. Returns false if a write
 // failed.
 bool slicegate_key_change_end(void);

@@ -49,7 +49,7 @@ static bool is_handled(const uint8_t* id) {
   return is_zero(handled, sizeof handled);
 }
 
-// The start finishes the change just as it would after a power cut, or else keeps the old key.
+// Restarting the listener finishes the change just as after a power cut, or else keeps the old key.
 static slicegate_status change_key(slicegate_listener* listener, uint8_t key_version,
                                    const uint8_t* root_key) {
   const slicegate_cipher* cipher = listener->device.cipher;
@@ -93,7 +93,7 @@ slicegate_status slicegate_listener_check_reply(slicegate_listener* listener, ui
     device->pending = false;
     status = act_on(listener, packet, data_size);
   }
-  // The packet now holds a root key, perhaps, or the keystream and the tag for a forgery.
+  // The packet may now hold a root key. If it was forged, it holds keystream and the correct tag.
   while (size--) wipe(packet++, 1);
   return status;
 }

@@ -89,7 +89,8 @@ slicegate_status slicegate_device_seal_listening(slicegate_device* device, const
   return seal(device, FRAME_LISTENING, true, plaintext, size, frame);
 }
 
-// enter_segment takes no counter, because that would cost every program stack at its deepest call.
+// enter_segment reads `counters.next`, which is swapped here. A parameter instead would add stack
+// to every program's deepest call.
 slicegate_status slicegate_device_use_pending_key(slicegate_device* device) {
   if (FRAME_SEGMENT(device->pending_counter) == device->segment) return SLICEGATE_OK;
   const uint32_t next = device->counters.next;
