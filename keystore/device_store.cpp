@@ -145,8 +145,7 @@ std::size_t DeviceStore::retire(std::span<const DeviceId> ids, std::optional<std
         if (in_use && has_pending_key(history, *in_use)) {
           throw Error(Fault::conflict,
                       "device {} has a key pending over the air, and may hold either version; wait "
-                      "until it "
-                      "uses the new one, or add --force; nothing was changed",
+                      "until it uses the new one, or add --force; nothing was changed",
                       to_hex(id));
         }
         if (history.live_count() > 1) return history.retire(*row);
@@ -176,7 +175,17 @@ std::size_t DeviceStore::remove(std::span<const DeviceId> ids, const Actor& acto
 std::size_t DeviceStore::update(std::span<const DeviceId> ids, const DeviceUpdate& changes,
                                 const Actor& actor, KeysInUse in_use) {
   if (changes.name) validate_name(*changes.name);
-  for (const auto& [key, value] : changes.labels) validate_label(key, value);
+  std::size_t bytes_each = changes.name ? changes.name->size() : 0;
+  for (const auto& [key, value] : changes.labels) {
+    validate_label(key, value);
+    bytes_each += key.size() + value.size();
+  }
+  // The update is one transaction, which a cluster also holds in memory.
+  constexpr std::size_t kMaxBytes = 256 << 20;
+  if (bytes_each * ids.size() > kMaxBytes) {
+    throw Error(Fault::over_limit, "one call can set {} of names and labels; name fewer devices",
+                format_size(kMaxBytes));
+  }
   const GroupNumber group = changes.group ? groups_.obtain_one(*changes.group, actor) : 0;
   const std::string action = changes.group ? "move to " + *changes.group : "set";
   return edit(ids, actor, action, Urgency::ordinary, [&](DeviceId id, History& history) {

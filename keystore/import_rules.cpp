@@ -223,6 +223,9 @@ std::string ImportRules::revisit(const NewKey& key, const Row& wanted, Row& stor
       !stored.over_the_air) {
     if (row.first_counter > 0)
       return "its new version has a floor, and counters start at 0 over the air";
+    if (const crypto::Cipher cipher = history_.oldest_live()->cipher; cipher != stored.cipher)
+      return fmt::format("its cipher is {}, which cannot change over the air",
+                         crypto::name(cipher));
     row.over_the_air = true;
   }
   if (row != stored) {

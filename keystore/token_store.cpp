@@ -134,9 +134,11 @@ void TokenStore::make_room_for(Database& database, const std::string& token_name
                   "there is a token named {} already; revoke it or pick another name", token_name);
     }
   }
-  if (all >= kMaxTokens || (actor.scope.is_limited() && in_scope >= kMaxTokensInScope)) {
+  // Limited admins can make each other, so they must leave room for the operator's tokens.
+  const std::size_t max_all = kMaxTokens - (actor.scope.is_limited() ? kMaxTokensInScope : 0);
+  if (all >= max_all || (actor.scope.is_limited() && in_scope >= kMaxTokensInScope)) {
     throw Error(Fault::over_limit, "there are {} tokens, which is the limit; revoke one",
-                all >= kMaxTokens ? kMaxTokens : kMaxTokensInScope);
+                all >= max_all ? max_all : kMaxTokensInScope);
   }
   mark_revoked(database, token_name);
 }

@@ -1,5 +1,7 @@
 #include "server/pipeline/downlink_finder.h"
 
+#include <set>
+
 namespace slicegate::pipeline {
 namespace {
 
@@ -40,7 +42,12 @@ bool DownlinkFinder::hand_over(const Batch& batch, const QueuedDatagram& datagra
                         {outcome.acknowledgements.begin(), outcome.acknowledgements.end()}};
     reply.uplinks.reserve(next_ - first);
     std::size_t frame = datagram.end_frame - outcome.verdicts.size(), acknowledgements = 0;
+    std::set<std::pair<Slot, std::uint32_t>> seen;
     for (const Found& found : std::span(found_).subspan(first, next_ - first)) {
+      // Otherwise a call full of copies of one frame would cost a query and a downlink for each.
+      if (datagram.route.token != nullptr &&
+          !seen.emplace(batch.frames[found.frame].slot, batch.header(found.frame).counter).second)
+        continue;
       for (; frame < found.frame; ++frame) {
         if (frame::is_acknowledged(batch.verdicts[frame]) && batch.header(frame).wants_reply())
           ++acknowledgements;

@@ -38,9 +38,11 @@ DownlinkPage DownlinkService::list(const Principal& caller,
   DownlinkPage page;
   // An empty page would tell a limited caller about other groups, so the search goes on.
   for (std::int64_t before = -1; page.downlinks.empty() && after != before;) {
+    const std::size_t rows = before < 0 ? std::min(limit, kMaxBatch) : kMaxBatch;
     before = after;
-    page.downlinks = keystore_.downlinks.list(device, after, std::min(limit, kMaxBatch), scope);
+    page.downlinks = keystore_.downlinks.list(device, after, rows, scope);
   }
+  if (page.downlinks.size() > limit) page.downlinks.resize(limit);
   if (!page.downlinks.empty()) {
     page.next = page.downlinks.back().number;
   } else if (device && is_first_page && !keystore_.devices.get(*device, scope)) {

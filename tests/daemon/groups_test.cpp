@@ -1,6 +1,7 @@
 // Devices' groups and labels, and the group and the gateway of each message.
 #include <fmt/core.h>
 
+#include "slicegate/v1/device.grpc.pb.h"
 #include "slicegate/v1/ingest.grpc.pb.h"
 #include "tests/daemon/customers.h"
 
@@ -65,6 +66,14 @@ TEST_F(GroupsTest, SetChangesOnlyWhatItIsGiven) {
   EXPECT_THAT(daemon.cli(set), FailsWith("say what to change"));
   EXPECT_THAT(daemon.cli(set + Arguments{Meter{9}.name(), "--name", "x"}), FailsWith("no device"));
   EXPECT_EQ(show(own)["labels"], labels);
+}
+
+TEST_F(GroupsTest, RefusesAnUpdateThatWouldWriteTooMuch) {
+  v1::UpdateRequest request;
+  for (std::uint64_t id = 1; id <= 100'000; ++id) request.add_device_ids(id);
+  for (int i = 0; i < 16; ++i) (*request.mutable_labels())[std::to_string(i)].assign(256, 'x');
+  EXPECT_THAT(error_of([&] { connect(daemon).call(&v1::DeviceService::Stub::Update, request); }),
+              HasSubstr("name fewer devices"));
 }
 
 TEST_F(GroupsTest, AMovedDeviceLeavesItsHistoryBehind) {

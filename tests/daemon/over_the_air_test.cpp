@@ -85,6 +85,14 @@ TEST_F(OverTheAirTest, OnlyAnOperatorSuppliesTheKey) {
   EXPECT_EQ(take_key(own, 1).key(), renewed.key());
 }
 
+TEST_F(OverTheAirTest, AKeyForAnotherCipherIsNotSentLater) {
+  const Meter renewed{.id = own.id, .cipher = crypto::Cipher::piccolo_80, .version = 1};
+  const Arguments key{own.name(), "--cipher", "piccolo-80", "--key", to_hex(renewed.key())};
+  daemon.must(Arguments{"device", "rotate"} + key);
+  EXPECT_THAT(rotate(key), FailsWith("cannot change over the air"));
+  EXPECT_EQ(ask(own.listening(0)), own.acknowledgement(0));
+}
+
 TEST_F(OverTheAirTest, ASingleDaemonMakesTheSameKeyAfterARestore) {
   back_up();
   ASSERT_THAT(rotate({own.name()}), Prints("1 new"));

@@ -1,4 +1,5 @@
 // What limited admins, and tokens that expire, can do.
+#include "slicegate/v1/admin.grpc.pb.h"
 #include "tests/daemon/customers.h"
 
 namespace slicegate::test {
@@ -74,6 +75,20 @@ TEST_F(ScopedTokensTest, ASingleDaemonKeepsOneAdminThatNeitherExpiresNorIsLimite
   EXPECT_THAT(daemon.cli({"token", "revoke", "admin"}), FailsWith("last admin token"));
 }
 
+TEST_F(ScopedTokensTest, LimitedAdminsLeaveRoomForTheOperatorsTokensInASingleDaemon) {
+  const Arguments create = Arguments{"token", "create", "more", "--role", "read"};
+  const Arguments limited = token("a", "admin");
+  const client::Connection connection = connect(daemon);
+  v1::CreateTokenRequest request;
+  request.add_roles(v1::ROLE_READ);
+  for (int count = 2; count < 900; ++count) {
+    request.set_name(std::to_string(count));
+    connection.call(&v1::AdminService::Stub::CreateToken, request);
+  }
+  EXPECT_THAT(daemon.cli(create + limited), FailsWith("900 tokens"));
+  daemon.must(create);
+}
+
 TEST_F(ScopedTokensTest, ExpiryEndsStreams) {
   ingest(daemon, own.uplink(0));
   const Arguments brief = token("brief", "read", {"--expires", "8s"});
@@ -118,7 +133,7 @@ TEST_F(ScopedTokensTest, TokensWithTheSameGroupsShareTheirConsumers) {
   EXPECT_THAT(daemon.cli(Arguments{"audit"} + second),
               Prints("first  move consumer back  acme+north/billing"));
   EXPECT_THAT(daemon.cli(Arguments{"consumer", "delete", "acme/billing"} + second),
-              FailsWith("name is"));
+              FailsWith("there is no consumer"));
   daemon.must(Arguments{"consumer", "delete", "billing"} + second);
   daemon.must({"consumer", "delete", "acme/billing"});
   EXPECT_EQ(column("name", {"consumer", "list"}), list_of({"billing"}));
