@@ -182,6 +182,22 @@ TYPED_TEST(JournalContract, TrimsAQuietLogByAgeAndGoesOnCounting) {
   EXPECT_EQ(this->checkpointed().first, 1);
 }
 
+TYPED_TEST(JournalContract, FindsAPositionShortlyBeforeATime) {
+  const Time start = this->now;
+  EXPECT_EQ(this->feed().position_before(start), 0);
+  for (int i = 0; i < 50; ++i, this->now += 1s) {
+    this->add({std::string(1000, 'k')});
+    this->maintain();
+  }
+  this->reopen();
+  for (journal::Sequence first = 0; first <= 50; ++first) {
+    const journal::Sequence found = this->feed().position_before(start + first * 1s);
+    EXPECT_LE(found, first);
+    EXPECT_LE(first - found, 10);
+  }
+  EXPECT_EQ(this->feed().position_before(start - 1h), 0);
+}
+
 TYPED_TEST(JournalContract, KeepsConsumers) {
   this->feed().set_consumer("bill.ing", 5);
   this->feed().set_consumer("gone", 1);

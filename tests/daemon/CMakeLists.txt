@@ -17,7 +17,8 @@ target_compile_definitions(daemon_test PRIVATE SLICEGATE_RECEIVE_FAULTS="$<TARGE
 add_dependencies(daemon_test receive_faults slicegate-loadgen)
 
 slicegate_test(sharing_test
-  SOURCES call_table_test.cpp group_health_test.cpp groups_test.cpp scoped_tokens_test.cpp
+  SOURCES call_table_test.cpp group_health_test.cpp groups_test.cpp reading_test.cpp
+          scoped_tokens_test.cpp
   LIBRARIES slicegate_test_gateway)
 gtest_discover_tests(sharing_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX AsReplica.
   TEST_FILTER -*Single*

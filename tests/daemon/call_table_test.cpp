@@ -51,6 +51,7 @@ const std::map<std::string, Row> kTable{
     {"Cancel", {"send", Limited::unknown, R"({"downlinks": [{"device_id": "ID"}]})"}},
     {"ListDownlinks", {"send", Limited::filtered}},
     {"Watch", {"send", Limited::filtered, R"({"oldest": true, "stop_at_end": true})"}},
+    {"CommitWatch", {"send", Limited::unknown, R"({"consumer": "NAME", "cursor": "CURSOR"})"}},
     {"GetRotation", {"view", Limited::denied, R"({"groups": ["NAME"]})"}},
     {"Get", {"view", Limited::unknown, R"({"device_id": "ID"})"}},
     {"List", {"view", Limited::filtered}},

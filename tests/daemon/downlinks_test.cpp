@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "slicegate/v1/downlink.grpc.pb.h"
 #include "tests/daemon/listening.h"
 
 namespace slicegate::test {
@@ -93,6 +94,67 @@ TEST_F(DownlinksTest, IngestDrawsThemOnlyIfItAsks) {
   EXPECT_EQ(again.acknowledgements(), other.acknowledgement(0));
   EXPECT_THAT(relay(own.listening(1, id), false).downlinks(), IsEmpty());
   EXPECT_EQ(states(), list_of({"delivered"}));
+}
+
+TEST_F(DownlinksTest, CopiesOfAnUplinkInOneCallDrawOneDownlink) {
+  const std::uint32_t id = send(own, "61");
+  const v1::IngestResponse response = relay(own.listening(0) + own.listening(0) + own.listening(0));
+  EXPECT_THAT(response.downlinks(), ElementsAre(own.downlink(0, id, as_data("a"))));
+  EXPECT_EQ(response.acknowledgements(), own.acknowledgement(0) + own.acknowledgement(0));
+}
+
+TEST_F(DownlinksTest, ADeviceOutsideTheNamedGroupIsUnknown) {
+  v1::QueueRequest request;
+  for (const char* group : {"zenith", "absent", "acme"}) {
+    v1::NewDownlink& downlink = *request.add_downlinks();
+    downlink.set_device_id(own.id);
+    downlink.set_group(group);
+  }
+  const auto status_is = [](v1::QueueStatus status) {
+    return testing::Property(&v1::QueueResult::status, status);
+  };
+  EXPECT_THAT(
+      connect(daemon).call(&v1::DownlinkService::Stub::Queue, request).results(),
+      ElementsAre(status_is(v1::QUEUE_STATUS_UNKNOWN_DEVICE),
+                  status_is(v1::QUEUE_STATUS_UNKNOWN_DEVICE), status_is(v1::QUEUE_STATUS_QUEUED)));
+}
+
+TEST_F(DownlinksTest, AWatchResumesAtItsConsumersPosition) {
+  const auto watch = [&] {
+    v1::WatchRequest request;
+    request.set_consumer("app");
+    request.set_stop_at_end(true);
+    const client::Connection connection = connect(daemon);
+    const auto context = connection.context();
+    const auto stub = connection.stub<v1::DownlinkService>();
+    const auto stream = stub->Watch(context.get(), request);
+    std::vector<std::string> cursors;
+    for (v1::WatchResponse response; stream->Read(&response);) {
+      for (const v1::Downlink& change : response.changes()) cursors.push_back(change.cursor());
+    }
+    connection.check(stream->Finish());
+    return cursors;
+  };
+  const auto commit = [&](const std::string& cursor) {
+    v1::CommitWatchRequest request;
+    request.set_consumer("app");
+    request.set_cursor(cursor);
+    connect(daemon).call(&v1::DownlinkService::Stub::CommitWatch, request);
+  };
+  send(own, "61");
+  EXPECT_THAT(watch(), IsEmpty());
+  send(own, "62");
+  send(own, "63");
+  const std::vector<std::string> cursors = watch();
+  ASSERT_EQ(cursors.size(), 2);
+  commit(cursors[0]);
+  daemon.kill();
+  daemon.start();
+  EXPECT_THAT(watch(), ElementsAre(cursors[1]));
+  EXPECT_EQ(column("name", {"consumer", "list"}), list_of({"app:downlinks"}));
+
+  ingest(daemon, own.uplink(0));
+  EXPECT_THAT(error_of([&] { commit(daemon.messages().at(0)["cursor"]); }), HasSubstr("cursor"));
 }
 
 TEST_F(DownlinksTest, OneThatEndedMayHaveReachedTheDevice) {
