@@ -27,7 +27,7 @@ Url Url::parse(const std::string& text) {
     const std::unique_ptr<void, void (*)(void*)> owner(value, curl_free);
     return std::string(value != nullptr ? value : "");
   };
-  if (code != CURLUE_OK && code != CURLUE_BAD_SCHEME)
+  if (code != CURLUE_OK && text.find("://") != std::string::npos)
     throw Error(Fault::invalid, "it is not a URL: {}", curl_url_strerror(code));
 
   Url url{text, part(CURLUPART_SCHEME), part(CURLUPART_USER, CURLU_URLDECODE),

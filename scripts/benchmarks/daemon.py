@@ -17,6 +17,7 @@ from delivered import delivered_path
 from downlinks import listening, queueing, rotation
 from failover import kills
 from flood import flood
+from forward import forward
 from groups import groups, silence
 
 
@@ -172,6 +173,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "listening": listening,
     "queueing": queueing,
     "rotation": rotation,
+    "forward": forward,
     "cluster": cluster,
     "kills": kills,
     "soak": soak,
