@@ -4,7 +4,10 @@ set(debian ${PROJECT_SOURCE_DIR}/deploy/debian)
 
 # Only the package has these, since they name its paths.
 set(service COMPONENT service EXCLUDE_FROM_ALL)
-install(FILES ${debian}/slicegate.service DESTINATION lib/systemd/system ${service})
+install(FILES ${debian}/slicegate.service ${debian}/slicegate-forward@.service
+        DESTINATION lib/systemd/system ${service})
+install(FILES ${debian}/forward.conf DESTINATION /etc/slicegate/forward RENAME example.conf
+        ${service})
 install(FILES ${debian}/sysusers.conf DESTINATION lib/sysusers.d RENAME slicegate.conf ${service})
 install(FILES ${debian}/slicegate.toml DESTINATION /etc/slicegate ${service})
 install(FILES LICENSE DESTINATION share/doc/slicegate RENAME copyright ${service})
@@ -30,6 +33,8 @@ replays, and streams the messages to apps. With its load generator.")
 set(CPACK_DEBIAN_DAEMON_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_DAEMON_PACKAGE_DEPENDS
     "init-system-helpers (>= 1.65), systemd | systemd-standalone-sysusers | systemd-sysusers")
+# Forwarders check their targets' certificates against these by default.
+set(CPACK_DEBIAN_DAEMON_PACKAGE_RECOMMENDS ca-certificates)
 set(CPACK_DEBIAN_DAEMON_PACKAGE_SUGGESTS bash-completion)
 set(CPACK_DEBIAN_DAEMON_PACKAGE_CONTROL_EXTRA ${debian}/conffiles ${debian}/postinst
     ${debian}/prerm ${debian}/postrm)

@@ -33,6 +33,8 @@ ENV PATH=/usr/bin \
     SLICEGATE_DATA=/data/slicegate \
     SLICEGATE_UDP=0.0.0.0:5790 \
     SLICEGATE_METRICS=0.0.0.0:5792
+# OpenSSL would look under /usr/lib/ssl for the certificates that vouch for an MQTT broker.
+ENV SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
 VOLUME /data
 EXPOSE 5790/udp 5791 5792
 ENTRYPOINT ["slicegate"]

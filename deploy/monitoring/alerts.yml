@@ -1,10 +1,13 @@
 # Prometheus alert rules. Each `runbook` names its entry in the manual.
-# A job is one fleet: a daemon, or the replicas of one cluster.
+# A job is one fleet: a daemon, or the replicas of one cluster. Forwarders have jobs of their own,
+# whose names start with "slicegate-forward".
 groups:
   - name: slicegate
     rules:
       - alert: SlicegateDown
-        expr: max by (job) (up{job=~".*slicegate.*"}) == 0 or absent(up{job=~".*slicegate.*"})
+        expr: |
+          max by (job) (up{job=~".*slicegate.*", job!~"slicegate-forward.*"}) == 0
+          or absent(up{job=~".*slicegate.*", job!~"slicegate-forward.*"})
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -12,7 +15,7 @@ groups:
           runbook: docs/monitoring.md#slicegatedown
 
       - alert: SlicegateReplicaDown
-        expr: up{job=~".*slicegate.*"} == 0 and on (job) up == 1
+        expr: up{job=~".*slicegate.*", job!~"slicegate-forward.*"} == 0 and on (job) up == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -193,3 +196,41 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps refusing API calls that are over a limit."
           runbook: docs/monitoring.md#slicegateapilimitreached
+
+      # A forwarder that exits and is restarted again and again answers a scrape now and then.
+      # The `and up` ends the alert as soon as a forwarder is no longer a target.
+      - alert: SlicegateForwarderDown
+        expr: avg_over_time(up{job=~"slicegate-forward.*"}[5m]) < 0.5 and up
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: "The forwarder {{ $labels.instance }} is down, or keeps exiting."
+          runbook: docs/monitoring.md#slicegateforwarderdown
+
+      - alert: SlicegateForwarderLinkDown
+        expr: slicegate_forward_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.link }} link of the forwarder {{ $labels.instance }} is down."
+          runbook: docs/monitoring.md#slicegateforwarderlinkdown
+
+      # This and the next rule compare the count with that of an hour ago. increase() would miss
+      # what a forwarder counts before its first scrape, which is when it finds most gaps.
+      - alert: SlicegateForwarderDroppedMessages
+        expr: |
+          slicegate_forward_dropped_total > 0
+          unless slicegate_forward_dropped_total == last_over_time(slicegate_forward_dropped_total[1d] offset 1h)
+        labels: {severity: critical}
+        annotations:
+          summary: "Retention removed messages that the forwarder {{ $labels.instance }} had not delivered."
+          runbook: docs/monitoring.md#slicegateforwarderdroppedmessages
+
+      - alert: SlicegateForwarderDeadLetters
+        expr: |
+          slicegate_forward_dead_letters_total > 0
+          unless slicegate_forward_dead_letters_total == last_over_time(slicegate_forward_dead_letters_total[1d] offset 1h)
+        labels: {severity: warning}
+        annotations:
+          summary: "The target of the forwarder {{ $labels.instance }} has refused messages."
+          runbook: docs/monitoring.md#slicegateforwarderdeadletters

@@ -46,9 +46,10 @@ class Release:
             "loadTest.enabled=true,loadTest.options.duration=3s,loadTest.options.devices=1000",
         ]
 
-    def apply(self, *values: str) -> None:
+    def apply(self, *values: str, **structured: object) -> None:
         """Installs or upgrades it."""
         settings = [f"--set={value}" for value in (*self._values, *values)]
+        settings += [f"--set-json={name}={json.dumps(each)}" for name, each in structured.items()]
         run("helm", "upgrade", "--install", "--wait", "--timeout=3m", "slicegate", CHART, *settings)
 
     def fetch_credentials(self) -> None:

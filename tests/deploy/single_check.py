@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from commands import CHART, refused, run, wait_for
+from forwarders import check_forwarders
 from recording import Recording, record
 from release import KILL, POD, Release, allow_io_uring, secret
 from traffic import Traffic
@@ -110,6 +111,7 @@ def main(work: Path, image: str) -> None:
     release.wait_for_api()
     check_replacements(release, recording)
     check_restore(release, work)
+    check_forwarders(release, work)
     check_load_test(release)
     check_secrets(release)
 

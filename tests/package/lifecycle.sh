@@ -4,7 +4,7 @@ set -euo pipefail
 [[ -f /checks/slicegate.deb ]] || { echo "Run scripts/check-package systemd." >&2 && exit 1; }
 # shellcheck source=tests/package/support.sh
 source /checks/support.sh
-trap '(($? == 0)) || journalctl --no-pager -n 30 -u slicegate' EXIT
+trap '(($? == 0)) || journalctl --no-pager -n 30 -u "slicegate*"' EXIT
 
 export SLICEGATE_DATA=/var/lib/slicegate
 config=/etc/slicegate/slicegate.toml
@@ -80,3 +80,5 @@ expect "a new install finds the messages" "$(count_messages)" 800
 systemctl disable --quiet --now slicegate
 install_package
 expect "an upgrade leaves it disabled" "$(unit UnitFileState) $(unit ActiveState)" "disabled inactive"
+
+/checks/forwarders.sh

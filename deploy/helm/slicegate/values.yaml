@@ -61,7 +61,7 @@ bootstrapToken:
   # With the key "token".
   existingSecret: ""
 tls:
-  # With "tls.crt" and "tls.key", and for the load test "ca.crt".
+  # With "tls.crt" and "tls.key", and for forwarders and the load test "ca.crt".
   existingSecret: ""
   # More DNS names and addresses for the chart's own certificate.
   extraNames: []
@@ -122,6 +122,24 @@ serviceMonitor:
   # The label `job`, which must contain "slicegate". Empty means slicegate/NAMESPACE/RELEASE.
   jobName: ""
   labels: {}
+
+# Each entry runs `slicegate forward`, which delivers messages to an MQTT broker or a webhook.
+# docs/kubernetes.md lists all of an entry's values.
+forwarders: []
+#  - name: home
+#    url: mqtts://slicegate@broker.example
+#    # With the key "token".
+#    tokenSecret: home-token
+#    # With the key "password".
+#    passwordSecret: home-broker
+#    downlinks: true
+#  - name: billing
+#    url: https://billing.example/readings
+#    tokenSecret: billing-token
+#    # With the key "secret".
+#    signingSecret: billing-webhook
+#    groups: [meters]
+#    shards: 4
 
 # A Job that `helm test` runs. Its devices have keys that anyone can compute, and are deleted at its
 # end; their messages reach your subscribers.

@@ -396,3 +396,85 @@ tests:
         eval_time: 11m
         exp_samples: [{labels: '{alertname="SlicegateApiLimitReached", instance="a"}', value: 1}]
       - {expr: *firing, eval_time: 22m}
+
+  - name: a forwarder that is down or keeps exiting, but not one that restarts or is removed
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'up{job="slicegate-forward", instance="a"}', values: 1x4 0x9 1x9}
+      - {series: 'up{job="slicegate-forward", instance="exiting"}', values: 1x4 0 0 0 1 0 0 0 1 0 0 1x9}
+      - {series: 'up{job="slicegate-forward", instance="restarted"}', values: 1x4 0 0 1x17}
+      - {series: 'up{job="slicegate-forward/all-down", instance="removed"}', values: _x6 0 0 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m}
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{alertname="SlicegateForwarderDown", job="slicegate-forward", instance="a"}', value: 1}
+          - {labels: '{alertname="SlicegateForwarderDown", job="slicegate-forward", instance="exiting"}', value: 1}
+      - {expr: *firing, eval_time: 19m}
+
+  - name: a forwarder that answers does not hide that no daemon is scraped
+    interval: 1m
+    input_series:
+      - {series: 'up{job="slicegate-forward", instance="b"}', values: 1x9}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3m
+        exp_samples: [{labels: '{alertname="SlicegateDown"}', value: 1}]
+
+  - name: a forwarder's link that stays down, but not a broker's restart
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'slicegate_forward_up{instance="a", link="target"}', values: 1 0x7 1x5}
+      - {series: 'slicegate_forward_up{instance="a", link="daemon"}', values: 1x14}
+      - {series: 'slicegate_forward_up{instance="b", link="target"}', values: 1 0x3 1x9}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m}
+      - expr: *firing
+        eval_time: 6m
+        exp_samples: [{labels: '{alertname="SlicegateForwarderLinkDown", instance="a"}', value: 1}]
+      - {expr: *firing, eval_time: 9m}
+    alert_rule_test:
+      - alertname: SlicegateForwarderLinkDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, link: target}
+            exp_annotations:
+              summary: The target link of the forwarder a is down.
+              runbook: docs/monitoring.md#slicegateforwarderlinkdown
+
+  - name: dropped messages for an hour, even those found before the first scrape or after an outage
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'slicegate_forward_dropped_total{instance="a"}', values: 0x99 7x99}
+      - {series: 'slicegate_forward_dropped_total{instance="new"}', values: _x100 7x99}
+      - {series: 'slicegate_forward_dropped_total{instance="back"}', values: 0x9 stale _x89 7x99}
+      - {series: 'slicegate_forward_dropped_total{instance="restarted"}', values: 7x99 0x99}
+      - {series: 'slicegate_forward_dropped_total{instance="unscraped"}', values: 7x98 stale _x5 7x99}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 99m}
+      - expr: *firing
+        eval_time: 100m
+        exp_samples: &dropped
+          - {labels: '{alertname="SlicegateForwarderDroppedMessages", instance="a"}', value: 1}
+          - {labels: '{alertname="SlicegateForwarderDroppedMessages", instance="new"}', value: 1}
+          - {labels: '{alertname="SlicegateForwarderDroppedMessages", instance="back"}', value: 1}
+      - {expr: *firing, eval_time: 159m, exp_samples: *dropped}
+      - {expr: *firing, eval_time: 161m}
+
+  - name: dead letters until an hour after the last one
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'slicegate_forward_dead_letters_total{instance="a"}', values: 0x9 1x29 2x99}
+      - {series: 'slicegate_forward_dead_letters_total{instance="b"}', values: 0x139}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m}
+      - expr: *firing
+        eval_time: 10m
+        exp_samples: &dead_letters [{labels: '{alertname="SlicegateForwarderDeadLetters", instance="a"}', value: 1}]
+      - {expr: *firing, eval_time: 99m, exp_samples: *dead_letters}
+      - {expr: *firing, eval_time: 100m}

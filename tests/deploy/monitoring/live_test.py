@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from local_daemon import wait_for
-from stack import MONITORING, ROOT, Daemon, Prometheus, start_replicas
+from stack import MONITORING, ROOT, Daemon, Forwarder, Prometheus, start_replicas
 
 DASHBOARD = json.loads((MONITORING / "dashboard.json").read_text())
 
@@ -87,6 +87,33 @@ class SingleDaemon(LiveTest):
         wait_for("the alert to end", lambda: "TokenExpiring" not in self.raised())
 
 
+class OneForwarder(LiveTest):
+    def test_real_trouble_raises_its_alert(self) -> None:
+        cleanup = self.enterContext(ExitStack())
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        daemon = Daemon(cleanup, folder, "--retention-age=4s")
+        daemon.load()
+        daemon.run("slicegate tail --consumer late --limit 1")
+        wait_for("retention", lambda: not daemon.run("slicegate tail --no-follow --limit 1"))
+        # It finds the gap before Prometheus first looks.
+        forwarder = Forwarder(cleanup, daemon, "late")
+        self.prometheus = Prometheus(cleanup, folder, daemon, forwarder=forwarder)
+        self.await_alert("ForwarderDroppedMessages")
+        others = {"ForwarderDeadLetters", "ForwarderLinkDown", "ForwarderDown", "StorageFailing"}
+        self.assertFalse(self.raised() & others)
+
+        daemon.load()
+        self.await_alert("ForwarderDeadLetters")
+
+        daemon.process.kill()
+        self.await_alert("ForwarderLinkDown")
+        self.await_alert("Down")
+
+        forwarder.process.kill()
+        self.await_alert("ForwarderDown")
+        self.assertNotIn("ReplicaDown", self.raised())
+
+
 class TwoReplicas(LiveTest):
     replicas: list[Daemon]
 
@@ -97,7 +124,8 @@ class TwoReplicas(LiveTest):
         cls.replicas = first, _ = start_replicas(cleanup, folder, 2)
         first.run("slicegate token create app --role read --expires 30d")
         first.run("slicegate group set default --silent-after 1h")
-        cls.prometheus = Prometheus(cleanup, folder, *cls.replicas)
+        forwarder = Forwarder(cleanup, first, "hook")
+        cls.prometheus = Prometheus(cleanup, folder, *cls.replicas, forwarder=forwarder)
         first.load()
         first.run("slicegate tail --consumer billing --limit 1")
         first.load("--transport decrypt")
@@ -140,7 +168,7 @@ class TwoReplicas(LiveTest):
                         self.assertLessEqual(legend, set(series["metric"]))
         self.assertEqual(shown["Devices", "A"], [str(devices)])
         self.assertEqual(shown["Replicas", "A"], ["2"])
-        self.assertEqual(len(shown["Consumer lag", "A"]), 1)
+        self.assertEqual(len(shown["Consumer lag", "A"]), 2)
         self.assertEqual(len(shown["Disk", "A"]), 1)
         self.assertEqual(shown["Devices by group", "A"], [str(devices)])
         self.assertEqual(len(shown["Silent share by group", "A"]), 1)

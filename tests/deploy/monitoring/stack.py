@@ -38,6 +38,18 @@ class Daemon(LocalDaemon):
         self.run(f"slicegate-loadgen --quiet --rate 1k --duration 1s --bundle 10 {options}", check)
 
 
+class Forwarder:
+    """Its webhook is a path that the daemon's metrics port does not have, so all is refused."""
+
+    def __init__(self, cleanup: ExitStack, daemon: Daemon, consumer: str) -> None:
+        log = daemon.data.parent / "forwarder.log"
+        command = ["slicegate", "forward", f"http://{daemon.endpoints['metrics']}/nowhere"]
+        command += [f"--data={daemon.data}", f"--consumer={consumer}", f"--metrics={ANY_PORT}"]
+        self.process = start(cleanup, log, *command, f"--dead-letters={log.with_suffix('.jsonl')}")
+        serving = r"serving health and metrics on (\S+)"
+        self.metrics = wait_for("the forwarder", lambda: re.search(serving, log.read_text()))[1]
+
+
 def tls_options(folder: Path) -> list[str]:
     certificate, key = folder / "server.crt", folder / "server.key"
     request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "90"]
@@ -58,15 +70,20 @@ def start_replicas(cleanup: ExitStack, folder: Path, count: int) -> list[Daemon]
 
 
 class Prometheus:
-    def __init__(self, cleanup: ExitStack, folder: Path, *daemons: Daemon) -> None:
-        job = {
-            "job_name": "slicegate",
-            "static_configs": [{"targets": [daemon.endpoints["metrics"] for daemon in daemons]}],
+    def __init__(
+        self, cleanup: ExitStack, folder: Path, *daemons: Daemon, forwarder: Forwarder | None = None
+    ) -> None:
+        jobs = {
+            "slicegate": [daemon.endpoints["metrics"] for daemon in daemons],
+            "slicegate-forward": [forwarder.metrics] if forwarder else [],
         }
         settings = {
             "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
             "rule_files": [str(MONITORING / "alerts.yml")],
-            "scrape_configs": [job],
+            "scrape_configs": [
+                {"job_name": name, "static_configs": [{"targets": targets}]}
+                for name, targets in jobs.items()
+            ],
         }
         config, log = folder / "prometheus.yml", folder / "prometheus.log"
         config.write_text(json.dumps(settings))

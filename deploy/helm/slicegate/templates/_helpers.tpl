@@ -58,7 +58,7 @@ labels:
 {{ div (mul (regexFind "^[0-9]+" $size | atoi) $mebibytes) 2 }}MiB
 {{- end }}
 
-{{/* What the daemon's pod and the load test's have in common. */}}
+{{/* What all of the chart's pods have in common. */}}
 {{- define "slicegate.pod" -}}
 automountServiceAccountToken: false
 # Service links would fill the environment with SLICEGATE_ variables.

@@ -32,6 +32,13 @@ spec:
     - ports: [{port: 5792, protocol: TCP}]
       from: {{ toJson . }}
     {{- end }}
+    {{- if .Values.forwarders }}
+    - ports: [{port: 5791, protocol: TCP}]
+      from:
+        - podSelector:
+            matchLabels:
+              {{- include "slicegate.selector" (list . "forwarder") | nindent 14 }}
+    {{- end }}
     {{- if .Values.loadTest.enabled }}
     - ports: [{port: 5790, protocol: UDP}, {port: 5791, protocol: TCP}]
       from:
