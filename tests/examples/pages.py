@@ -10,9 +10,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import PATIENCE_SECONDS, ROOT, run
+from harness import PATIENCE_SECONDS, ROOT, Settings, run
 
-DEFAULT_PORTS = {"UDP": "5790", "GRPC": "5791", "METRICS": "5792"}
+DAEMON_PORTS = {"UDP": "5790", "GRPC": "5791", "METRICS": "5792"}
+DEFAULT_PORTS = DAEMON_PORTS | {"BROKER": "11883", "WEBHOOK": "8080"}
 DIVIDER = "====="
 
 
@@ -39,7 +40,7 @@ def steps_of(page: str) -> list[Step]:
 
 
 def free_ports() -> dict[str, str]:
-    """Returns a different unused loopback port for each of the daemon's listeners."""
+    """Returns a different unused loopback port for each listener that a page may start."""
     ports = {}
     with ExitStack() as held:
         for listener in DEFAULT_PORTS:
@@ -55,25 +56,35 @@ def normalised(lines: list[str]) -> str:
     return "\n".join(" ".join(line.split()) for line in lines)
 
 
-def check_page(name: str, tmp_path: Path, least_outputs: int) -> None:
-    """Fails unless every command prints what the page shows, and enough of them show output."""
+def check_page(
+    name: str, tmp_path: Path, least_outputs: int, settings: Settings | None = None
+) -> list[str]:
+    """Fails unless every command prints what the page shows, and enough of them show output.
+
+    Returns what each command printed.
+    """
     ports = free_ports()
     replacements = {DEFAULT_PORTS[listener]: port for listener, port in ports.items()}
     page = (ROOT / name).read_text()
-    steps = steps_of(re.sub(r"\b579[012]\b", lambda match: replacements[match[0]], page))
+    any_port = rf"\b({'|'.join(replacements)})\b"
+    steps = steps_of(re.sub(any_port, lambda match: replacements[match[0]], page))
     assert sum(bool(step.output) for step in steps) >= least_outputs
 
-    # However the script ends, it stops the daemon. pytest shows the daemon's log after a failure.
+    # However the script ends, it stops what it started. pytest shows their logs after a failure.
     script = [
         'cd "$1"',
-        "trap 'kill $(jobs -p) 2>/dev/null || true; cat $TMPDIR/*/log >&2 || true' EXIT",
+        "trap 'kill $(jobs -p) 2>/dev/null || true; cat $TMPDIR/*/*log >&2 || true' EXIT",
         *(f"{step.command}\necho {DIVIDER}" for step in steps),
     ]
-    settings = {f"SLICEGATE_{listener}": f"127.0.0.1:{port}" for listener, port in ports.items()}
+    addresses = {f"SLICEGATE_{each}": f"127.0.0.1:{ports[each]}" for each in DAEMON_PORTS}
     shell = ["timeout", str(PATIENCE_SECONDS - 5), "bash", "-euc", "\n".join(script)]
-    result = run([*shell, name, str(ROOT)], settings | {"TMPDIR": str(tmp_path)})
+    result = run(
+        [*shell, name, str(ROOT)], addresses | (settings or {}) | {"TMPDIR": str(tmp_path)}
+    )
     assert result.returncode == 0, result.stdout + result.stderr
 
-    for step, printed in zip(steps, result.stdout.split(f"{DIVIDER}\n")[:-1], strict=True):
+    outputs = result.stdout.split(f"{DIVIDER}\n")[:-1]
+    for step, printed in zip(steps, outputs, strict=True):
         pattern = ".*".join(map(re.escape, normalised(step.output).split("...")))
         assert re.fullmatch(pattern, normalised(printed.splitlines())), f"{step.command}\n{printed}"
+    return outputs

@@ -6,16 +6,17 @@ import sys
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 
 import grpc
 import pytest
+import slicegate.client
 from harness import PATIENCE_SECONDS, ROOT, Daemon, output_of
 from listener import Listener
 from slicegate import Client
 from slicegate.v1.admin_pb2 import ListTokensRequest
 from slicegate.v1.device_pb2 import GetRequest
-from slicegate.v1.message_pb2 import Message
+from slicegate.v1.message_pb2 import CommitRequest, Message, SubscribeRequest
 
 
 def payloads(messages: Iterable[Message]) -> list[bytes]:
@@ -63,6 +64,52 @@ def test_filters_and_details(client: Client, valve: Listener, pump: Listener) ->
     assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
 
 
+def test_shards_split_the_devices_and_resume(daemon: Daemon, client: Client) -> None:
+    devices = [Listener(daemon, f"70b3d57ed00001{i:02x}") for i in range(12)]
+
+    def report(payload: bytes) -> list[tuple[str, bytes]]:
+        for device in devices:
+            device.report(payload)
+        return [(device.id, payload) for device in devices]
+
+    def read(index: int, count: int) -> list[tuple[str, bytes]]:
+        messages = client.subscribe("app", shard=(index, count), follow=False)
+        return [(f"{each.device_id:016x}", each.payload) for each in messages]
+
+    sent = report(b"a")
+    left, right = read(0, 2), read(1, 2)
+    assert left and right and sorted(left + right) == sent
+    assert read(0, 2) == read(1, 2) == []
+    assert [each["name"] for each in daemon.rows("consumer", "list")] == ["app:0/2", "app:1/2"]
+
+    # Only one of the two workers has read these when three take over.
+    sent = report(b"b")
+    assert read(0, 2) == [(device, b"b") for device, _ in left]
+    assert sorted(read(0, 3) + read(1, 3) + read(2, 3)) == sent
+
+    for shard in (0, 0), (2, 2), (0, 257):
+        with pytest.raises(grpc.RpcError) as refusal:
+            read(*shard)
+        assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+
+
+def test_starts_at_a_time(client: Client, valve: Listener) -> None:
+    assert payloads(client.subscribe("billing", follow=False)) == []
+    for payload in b"a", b"b", b"c":
+        valve.report(payload)
+    _, second, _ = client.subscribe(follow=False)
+    tick = timedelta(microseconds=1)
+    then = datetime.fromtimestamp(0, timezone(timedelta(hours=-7))) + second.received_at_us * tick
+    assert payloads(client.subscribe(start=then, follow=False)) == [b"b", b"c"]
+    assert payloads(client.subscribe(start=then + tick, follow=False)) == [b"c"]
+    unread = client.subscribe("billing", start=then, keep_unread=True, follow=False)
+    assert payloads(unread) == [b"a", b"b", b"c"]
+    again = client.subscribe("billing", start=then, keep_unread=True, follow=False)
+    assert payloads(again) == [b"b", b"c"]
+    with pytest.raises(ValueError, match="no time zone"):
+        client.subscribe(start=datetime.now())
+
+
 def test_closing_the_client_ends_its_streams(client: Client) -> None:
     with ThreadPoolExecutor() as pool:
         messages = pool.submit(payloads, client.subscribe("billing"))
@@ -93,8 +140,8 @@ def test_sets_devices_and_groups(client: Client, valve: Listener, pump: Listener
     client.set_group("north", silent_after=None)
     assert not any(group.HasField("silent_after_us") for group in client.list_groups())
 
-    bad: int | str
-    for bad in "1234", f"0x{valve.id[2:]}", -1, 1 << 64:
+    bad: int | str | bytes
+    for bad in "1234", f"0x{valve.id[2:]}", -1, 1 << 64, bytes.fromhex(valve.id):
         with pytest.raises(ValueError, match="not a device id"):
             client.set_device(bad, name="")
 
@@ -121,6 +168,17 @@ def test_creates_limited_tokens(
     assert expiry["brief"] == pytest.approx(time.time() + 3600, abs=PATIENCE_SECONDS)
     with pytest.raises(ValueError, match="at least one group"):
         client.create_token("everything", "read", groups=[])
+
+
+def test_a_program_for_the_first_release_works(daemon: Daemon, valve: Listener) -> None:
+    valve.report(b"a")
+    token = (daemon.data / "admin.token").read_text().strip()
+    with slicegate.client.Client(daemon.address, token, plaintext=True) as client:
+        request = SubscribeRequest(consumer="old", stop_at_end=True)
+        (message,) = [m for each in client.messages.Subscribe(request) for m in each.messages]
+        client.messages.Commit(CommitRequest(consumer="old", cursor=message.cursor))
+    assert message.payload == b"a"
+    assert [each["lag"] for each in daemon.rows("consumer", "list")] == [0]
 
 
 def test_the_readme_example_works(daemon: Daemon, client: Client, valve: Listener) -> None:

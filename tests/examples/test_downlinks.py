@@ -49,6 +49,15 @@ def test_a_batch_says_which_were_refused(client: Client, valve: Listener) -> Non
     assert [valve.report(), valve.report()] == [b"a", b"d"]
 
 
+def test_a_group_keeps_out_other_devices(client: Client, valve: Listener, pump: Listener) -> None:
+    client.set_device(valve.id, group="north")
+    client.send_downlink(valve.id, b"a", group="north")
+    with pytest.raises(DownlinkRefused) as raised:
+        client.send_downlink(pump.id, b"b", group="north")
+    assert raised.value.status == api.QUEUE_STATUS_UNKNOWN_DEVICE
+    assert (valve.report(), pump.report()) == (b"a", None)
+
+
 def test_lists_every_page_and_cancels(
     fleet: Daemon, client: Client, valve: Listener, pump: Listener
 ) -> None:
@@ -78,6 +87,22 @@ def test_a_watch_misses_and_repeats_nothing_across_a_crash(
     assert states([sent, *islice(changes, 1)]) == ["sent", "delivered"]
     assert states(client.watch_downlinks(cursor=sent.cursor, follow=False)) == ["delivered"]
     everything = client.watch_downlinks(oldest=True, follow=False)
+    assert states(everything) == ["queued", "sent", "delivered"]
+
+
+def test_a_named_watch_commits_only_what_was_handled(
+    daemon: Daemon, client: Client, valve: Listener
+) -> None:
+    client.send_downlink(valve.id, b"before the watch")
+    assert states(client.watch_downlinks("app", follow=False)) == []
+    valve.report()
+    assert states([next(client.watch_downlinks("app"))]) == ["sent"]
+    assert states(client.watch_downlinks("app", follow=False)) == ["sent"]
+    daemon.stop(signal.SIGKILL)
+    daemon.start()
+    valve.report()
+    assert states(client.watch_downlinks("app", follow=False)) == ["delivered"]
+    everything = client.watch_downlinks("app", oldest=True, follow=False)
     assert states(everything) == ["queued", "sent", "delivered"]
 
 

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from harness import ROOT, Daemon, output_of
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -32,15 +33,18 @@ def clone(tmp_path: Path) -> Path:
     return clone
 
 
-def assert_installs_and_works(requirement: str, clone: Path, daemon: Daemon) -> None:
+def assert_installs_and_works(
+    requirement: str, clone: Path, daemon: Daemon, licence: bool = True
+) -> None:
     site = clone.parent / "site"
     output_of([*PIP, "install", *OFFLINE, "--target", str(site), requirement], {})
     shutil.rmtree(clone, ignore_errors=True)
     settings = daemon.settings_for("send") | {"PYTHONPATH": str(site)}
     printed = output_of([sys.executable, "-P", "-c", APP], settings)
     assert printed == f"{site}/slicegate/__init__.py []\n"
-    for name in "py.typed", "v1/downlink_pb2.pyi", "LICENSE":
+    for name in "py.typed", "v1/downlink_pb2.pyi":
         assert (site / "slicegate" / name).exists()
+    assert (site / "slicegate/LICENSE").exists() == licence
 
 
 def test_a_wheel_that_is_built_from_the_sdist(tmp_path: Path, clone: Path, daemon: Daemon) -> None:
@@ -52,6 +56,20 @@ def test_a_wheel_that_is_built_from_the_sdist(tmp_path: Path, clone: Path, daemo
     output_of([*PIP, "wheel", *OFFLINE, "--wheel-dir", str(dist), str(sdist)], {})
     (wheel,) = dist.glob("*.whl")
     assert_installs_and_works(str(wheel), clone, daemon)
+
+
+def test_a_bare_copy_of_the_folder(tmp_path: Path, clone: Path, daemon: Daemon) -> None:
+    copy = (clone / "examples/python").rename(tmp_path / "copy")
+    shutil.rmtree(clone)
+    assert_installs_and_works(str(copy), copy, daemon, licence=False)
+
+
+def test_the_compiled_api_is_up_to_date(tmp_path: Path) -> None:
+    command = "protoc -Iproto -o{} proto/slicegate/v1/*.proto"
+    kept, fresh = "examples/python/api.binpb", tmp_path / "api.binpb"
+    output_of(["env", "-C", str(ROOT), "sh", "-c", command.format(fresh)], {})
+    old, new = (FileDescriptorSet.FromString(each.read_bytes()) for each in (ROOT / kept, fresh))
+    assert old == new, f"proto/ has changed, so run: {command.format(kept)}"
 
 
 def test_a_git_url(clone: Path, daemon: Daemon) -> None:

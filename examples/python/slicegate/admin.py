@@ -1,14 +1,12 @@
 """Manages devices, groups and tokens. Listing needs the view role, and the rest the admin role."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from slicegate.arguments import Ids, Names, device_ids, microseconds, names
+from slicegate.arguments import Ids, Names, device_ids, epoch_microseconds, microseconds, names
 from slicegate.connection import TIMEOUT_SECONDS, Connection
 from slicegate.v1 import admin_pb2 as api
 from slicegate.v1.device_pb2 import UpdateRequest
-
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class AdminMethods(Connection):
@@ -58,7 +56,7 @@ class AdminMethods(Connection):
             if not request.groups:  # The daemon would take that as all of the caller's groups.
                 raise ValueError("give at least one group, or None for this client's groups")
         if isinstance(expires, datetime):
-            request.expires_at_us = microseconds(expires.astimezone(UTC) - _EPOCH)
+            request.expires_at_us = epoch_microseconds(expires.astimezone())
         elif expires is not None:
             request.expires_in_us = microseconds(expires)
         return self.admin.CreateToken(request, timeout=TIMEOUT_SECONDS).token

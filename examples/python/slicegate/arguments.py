@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import overload
 
 Id = int | str  # A string is in hex, as the `slicegate` commands print it.
@@ -19,6 +19,8 @@ def downlink_id(value: Id) -> int:
 
 
 def device_ids(values: Ids) -> list[int]:
+    if isinstance(values, bytes | bytearray):  # Each byte would count as an id.
+        raise ValueError(f"{values!r} is not a device id: give an integer, or a string in hex")
     return [device_id(each) for each in ([values] if isinstance(values, Id) else values)]
 
 
@@ -33,6 +35,12 @@ def microseconds(span: timedelta) -> int: ...
 def microseconds(span: None) -> None: ...
 def microseconds(span: timedelta | None) -> int | None:
     return None if span is None else span // timedelta(microseconds=1)
+
+
+def epoch_microseconds(time: datetime) -> int:
+    if time.utcoffset() is None:
+        raise ValueError(f"{time} has no time zone: give it one, such as tzinfo=datetime.UTC")
+    return microseconds(time - datetime.fromtimestamp(0, UTC))
 
 
 def _parse_id(value: Id, kind: str, digits: int) -> int:

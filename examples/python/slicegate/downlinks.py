@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from slicegate.arguments import Id, device_id, downlink_id, microseconds
 from slicegate.connection import TIMEOUT_SECONDS, Connection
-from slicegate.reconnect import log, resuming
+from slicegate.reconnect import log, resuming, retrying
 from slicegate.v1 import downlink_pb2 as api
 
 _TAKEN = (api.QUEUE_STATUS_QUEUED, api.QUEUE_STATUS_REPEATED)
@@ -22,6 +22,7 @@ class OutgoingDownlink:
     _: KW_ONLY
     idempotency_key: str = ""
     expires: timedelta | None = None
+    group: str = ""
 
 
 class DownlinkRefused(Exception):
@@ -53,13 +54,17 @@ class DownlinkMethods(Connection):
         *,
         idempotency_key: str = "",
         expires: timedelta | None = None,
+        group: str = "",
     ) -> api.QueueResult:
         """Queues a downlink durably, and returns its id and state. Raises DownlinkRefused.
 
         It expires after 7 days by default. A call that raises `grpc.RpcError` may still have queued
-        it, so only a call with an idempotency key is safe to repeat.
+        it, so only a call with an idempotency key is safe to repeat. With a `group`, a device in
+        any other group is refused as unknown.
         """
-        one = OutgoingDownlink(device, payload, idempotency_key=idempotency_key, expires=expires)
+        one = OutgoingDownlink(
+            device, payload, idempotency_key=idempotency_key, expires=expires, group=group
+        )
         return self.send_downlinks([one])[0]
 
     def send_downlinks(self, downlinks: Iterable[OutgoingDownlink]) -> list[api.QueueResult]:
@@ -71,6 +76,7 @@ class DownlinkMethods(Connection):
                     payload=each.payload,
                     idempotency_key=each.idempotency_key,
                     expires_in_us=microseconds(each.expires),
+                    group=each.group,
                 )
                 for each in downlinks
             ]
@@ -100,26 +106,38 @@ class DownlinkMethods(Connection):
         return self.downlinks.Cancel(request, timeout=TIMEOUT_SECONDS).cancelled
 
     def watch_downlinks(
-        self, *, oldest: bool = False, cursor: str | None = None, follow: bool = True
+        self,
+        consumer: str = "",
+        *,
+        oldest: bool = False,
+        cursor: str | None = None,
+        follow: bool = True,
     ) -> Iterator[api.Downlink]:
         """Opens a watch, and returns each change of state. It reconnects for as long as it takes.
 
-        It starts at the time of this call, at the oldest change kept, or after a change's cursor.
-        `follow=False` stops at the last change.
+        It starts at the oldest change kept, or after a change's cursor, or else at the consumer's
+        position. Without one, it starts at the time of this call. A consumer's position is
+        committed as in `subscribe`. `follow=False` stops at the last change.
         """
         if oldest and cursor is not None:
             raise ValueError("give either oldest or a cursor")
-        request = api.WatchRequest(oldest=oldest, stop_at_end=not follow)
+        request = api.WatchRequest(consumer=consumer, stop_at_end=not follow)
+        if oldest:
+            request.oldest = True
         if cursor is not None:
             request.cursor = cursor
         responses = resuming(self.downlinks.Watch, request, self._closed)
         # The first response fixes the starting point, so that no change after this call is missed.
         first = list(islice(responses, 1))
-        return _changes(chain(first, responses))
+        return self._changes(consumer, chain(first, responses))
 
-
-def _changes(responses: Iterator[api.WatchResponse]) -> Iterator[api.Downlink]:
-    for response in responses:
-        if response.dropped:
-            log.warning("some changes of downlinks may have been deleted before they were read")
-        yield from response.changes
+    def _changes(
+        self, consumer: str, responses: Iterator[api.WatchResponse]
+    ) -> Iterator[api.Downlink]:
+        for response in responses:
+            if response.dropped:
+                log.warning("some changes of downlinks may have been deleted before they were read")
+            yield from response.changes
+            if consumer:
+                commit = api.CommitWatchRequest(consumer=consumer, cursor=response.cursor)
+                retrying(self.downlinks.CommitWatch, commit, self._closed)

@@ -1,18 +1,17 @@
 """Reads messages. This needs the read role."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import chain
 from typing import Literal
 
-import grpc
-
-from slicegate.arguments import Ids, Names, device_ids, microseconds, names
-from slicegate.connection import TIMEOUT_SECONDS, Connection
-from slicegate.reconnect import log, pause_or_raise, resuming
+from slicegate.arguments import Ids, Names, device_ids, epoch_microseconds, microseconds, names
+from slicegate.connection import Connection
+from slicegate.reconnect import log, resuming, retrying
 from slicegate.v1.message_pb2 import (
     CommitRequest,
     Message,
+    Shard,
     Start,
     SubscribeRequest,
     SubscribeResponse,
@@ -26,9 +25,11 @@ class MessageMethods(Connection):
         *,
         groups: Names = (),
         devices: Ids = (),
+        shard: tuple[int, int] | None = None,
         details: bool = False,
-        start: Literal["oldest", "now"] | None = None,
+        start: Literal["oldest", "now"] | datetime | None = None,
         cursor: str | None = None,
+        keep_unread: bool = False,
         follow: bool = True,
         heartbeat: timedelta | None = None,
     ) -> Iterator[Message]:
@@ -38,6 +39,10 @@ class MessageMethods(Connection):
         in batches, and a batch is committed when you ask for the message after its last. So a crash
         or a `break` repeats the current batch next time. Without a consumer, nothing is committed.
 
+        A `start` that is a time needs a time zone. `keep_unread` starts no later than the
+        consumer's position. `shard=(1, 4)` reads the second of four shares of the devices, with a
+        position of its own.
+
         `details` adds each device's name and labels. `follow=False` stops at the last message.
         `heartbeat` keeps a quiet stream open through a proxy.
         """
@@ -45,7 +50,9 @@ class MessageMethods(Connection):
             consumer=consumer,
             groups=names(groups),
             device_ids=device_ids(devices),
+            shard=None if shard is None else Shard(index=shard[0], count=shard[1]),
             details=details,
+            keep_unread=keep_unread,
             stop_at_end=not follow,
             heartbeat_interval_us=microseconds(heartbeat) or 0,
         )
@@ -54,7 +61,9 @@ class MessageMethods(Connection):
             raise ValueError("a subscription takes at most 10,000 devices and 1,000 groups")
         if start is not None and cursor is not None:
             raise ValueError("give either a start or a cursor")
-        if start is not None:
+        if isinstance(start, datetime):
+            request.start_time_us = epoch_microseconds(start)
+        elif start is not None:
             request.start = Start.Value(f"START_{start.upper()}")
         if cursor is not None:
             request.cursor = cursor
@@ -67,20 +76,18 @@ class MessageMethods(Connection):
             log.warning("there is no group %s yet", group)
         for device in first.unknown_device_ids:
             log.warning("there is no device %016x yet", device)
-        return self._deliver(consumer, chain([first], responses))
+        return self._deliver(request, chain([first], responses))
 
-    def _deliver(self, consumer: str, responses: Iterator[SubscribeResponse]) -> Iterator[Message]:
+    def _deliver(
+        self, request: SubscribeRequest, responses: Iterator[SubscribeResponse]
+    ) -> Iterator[Message]:
+        shard = request.shard if request.HasField("shard") else None
         for response in responses:
             if response.dropped:
                 log.warning("retention removed %d unread messages", response.dropped)
             yield from response.messages
-            if consumer:  # Only now, so that a crash repeats messages and skips none.
-                self._commit(CommitRequest(consumer=consumer, cursor=response.cursor))
-
-    def _commit(self, request: CommitRequest) -> None:
-        while not self._closed.is_set():
-            try:
-                self.messages.Commit(request, timeout=TIMEOUT_SECONDS)
-                return
-            except grpc.RpcError as error:
-                pause_or_raise(error, self._closed)
+            if request.consumer:  # Only now, so that a crash repeats messages and skips none.
+                commit = CommitRequest(
+                    consumer=request.consumer, cursor=response.cursor, shard=shard
+                )
+                retrying(self.messages.Commit, commit, self._closed)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import grpc
 
+from slicegate.connection import TIMEOUT_SECONDS
 from slicegate.v1.downlink_pb2 import WatchResponse
 from slicegate.v1.message_pb2 import SubscribeResponse
 
@@ -23,13 +24,23 @@ _TEMPORARY = {
 Response = TypeVar("Response", SubscribeResponse, WatchResponse)
 
 
-def pause_or_raise(error: grpc.RpcError, closed: threading.Event) -> None:
+def _pause_or_raise(error: grpc.RpcError, closed: threading.Event) -> None:
     """Waits until the next attempt is due. Raises the error if trying again cannot help."""
     if error.code() not in _TEMPORARY:
         raise error
     if not closed.is_set():
         log.warning("will try again: %s", error.details())
         closed.wait(_RETRY_SECONDS)
+
+
+def retrying(method: Callable[..., object], request: Any, closed: threading.Event) -> None:
+    """Repeats a call until it succeeds, or the client is closed."""
+    while not closed.is_set():
+        try:
+            method(request, timeout=TIMEOUT_SECONDS)
+            return
+        except grpc.RpcError as error:
+            _pause_or_raise(error, closed)
 
 
 def resuming(
@@ -44,4 +55,4 @@ def resuming(
                 yield response
             return
         except grpc.RpcError as error:
-            pause_or_raise(error, closed)
+            _pause_or_raise(error, closed)
