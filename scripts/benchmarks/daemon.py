@@ -19,6 +19,7 @@ from failover import kills
 from flood import flood
 from forward import forward
 from groups import groups, silence
+from search import search
 
 
 def throughput(bench: Bench) -> None:
@@ -174,6 +175,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "queueing": queueing,
     "rotation": rotation,
     "forward": forward,
+    "search": search,
     "cluster": cluster,
     "kills": kills,
     "soak": soak,
