@@ -31,7 +31,7 @@ def measure(what: str, daemon: Daemon, rate: int) -> None:
     scan = seconds_to_tail(daemon, "--device", oldest["device_id"])
     row(
         f"`tail --from TIME` among {daemon.ask('status')['journal_messages']:,} messages, {what}",
-        f"median {statistics.median(searches) * 1000:.0f} ms, at most {max(searches) * 1000:.0f} ms",
+        f"{statistics.median(searches) * 1000:.0f} ms, and at most {max(searches) * 1000:.0f} ms",
         f"{scan * 1000:.0f} ms to read them all",
     )
 
