@@ -1,6 +1,7 @@
 #include "cli/forward/webhook.h"
 
 #include <curl/curl.h>
+#include <poll.h>
 
 #include <algorithm>
 
@@ -14,6 +15,8 @@ namespace {
 constexpr std::chrono::seconds kMaxRetryAfter = std::chrono::hours(1);
 // An error shows this much of the server's answer.
 constexpr std::size_t kMaxShownBytes = 200;
+
+using Handle = std::unique_ptr<CURL, void (*)(CURL*)>;
 
 std::string json_array(std::span<const Item> items) {
   std::string text = "[";
@@ -87,15 +90,35 @@ class Webhook final : public Destination {
     set(CURLOPT_POSTFIELDS, body.data());
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
     answer_.clear();
-    if (const CURLcode code = curl_easy_perform(handle_.get()); code != CURLE_OK)
-      throw_failure(code);
+    const CURLcode code = curl_easy_perform(handle_.get());
+    if (code == CURLE_SEND_ERROR && target_.url.uses_tls()) throw_if_untrusted(read_tls_alert());
+    throw_if_untrusted(code);
+    // The detailed message is not used for a retry, since it has times that differ in each.
+    if (code != CURLE_OK) {
+      throw TransientError(
+          fmt::format("no answer from {} ({})", target_.url.shown(), curl_easy_strerror(code)));
+    }
     long status = 0;
     curl_easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
     return status;
   }
 
-  // The detailed message is not used for a retry, since it has times that differ in each.
-  [[noreturn]] void throw_failure(CURLcode code) const {
+  // With TLS 1.3, a server refuses a client's certificate only after the handshake, and sending can
+  // fail before that alert has been read. So this makes another connection, and only reads.
+  CURLcode read_tls_alert() {
+    constexpr int kTimeoutMs = 1000;
+    const Handle reader(curl_easy_duphandle(handle_.get()), curl_easy_cleanup);
+    curl_easy_setopt(reader.get(), CURLOPT_CONNECT_ONLY, 1L);
+    if (const CURLcode code = curl_easy_perform(reader.get()); code != CURLE_OK) return code;
+    pollfd socket{.events = POLLIN};
+    curl_easy_getinfo(reader.get(), CURLINFO_ACTIVESOCKET, &socket.fd);
+    poll(&socket, 1, kTimeoutMs);
+    char byte = 0;
+    std::size_t count = 0;
+    return curl_easy_recv(reader.get(), &byte, 1, &count);
+  }
+
+  void throw_if_untrusted(CURLcode code) const {
     if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CERTPROBLEM ||
         code == CURLE_SSL_CACERT_BADFILE ||
         ((code == CURLE_RECV_ERROR || code == CURLE_SSL_CONNECT_ERROR) &&
@@ -104,8 +127,6 @@ class Webhook final : public Destination {
                   "cannot connect to {} ({}); check the host name, --target-ca and --target-cert",
                   target_.url.shown(), error_.data());
     }
-    throw TransientError(
-        fmt::format("no answer from {} ({})", target_.url.shown(), curl_easy_strerror(code)));
   }
 
   [[nodiscard]] Duration retry_after() const {
@@ -120,7 +141,7 @@ class Webhook final : public Destination {
   std::string request_id_;  // kept while a request is retried
   std::string answer_;
   std::array<char, CURL_ERROR_SIZE> error_{};
-  const std::unique_ptr<CURL, void (*)(CURL*)> handle_{curl_easy_init(), curl_easy_cleanup};
+  const Handle handle_{curl_easy_init(), curl_easy_cleanup};
 };
 
 }  // namespace
