@@ -56,7 +56,8 @@ std::function<void()> Replica::recording_damage(void (Replica::*task)()) {
     try {
       (this->*task)();
     } catch (const Error& error) {
-      if (error.fault() == Fault::damaged) damage_ = std::make_shared<Error>(error);
+      const std::lock_guard lock(damage_mutex_);
+      if (error.fault() == Fault::damaged) damage_ = error;
       throw;
     }
   };
@@ -180,7 +181,7 @@ std::optional<peer::Response> Replica::answer_call(peer::Request& request) const
 }
 
 bool Replica::has_joined() const {
-  if (const auto damage = damage_.load()) throw Error(*damage);
+  if (const std::lock_guard lock(damage_mutex_); damage_) throw Error(*damage_);
   const auto is_served = [self = members_.self()](const Placement& partition) {
     return partition.belongs_at(self) ? partition.is_loaded_at(self)
                                       : partition.primary() != kNoMember;

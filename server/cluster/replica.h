@@ -79,7 +79,8 @@ class Replica final : public pipeline::Health {
   std::atomic<bool> cannot_apply_keys_ = true;  // true until the first have been fetched
   std::atomic<bool> should_refresh_keys_ = false, is_leaving_ = false, has_stopped_ = false;
   std::atomic<int> backups_ = 0;
-  std::atomic<std::shared_ptr<const Error>> damage_;
+  mutable std::mutex damage_mutex_;
+  std::optional<Error> damage_;
   Steady::time_point last_contact_ = Steady::now();  // with NATS
 
   ThreadPool peer_calls_;

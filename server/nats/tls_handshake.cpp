@@ -20,8 +20,11 @@ bool is_ip_address(const std::string& host) {
 
 TlsHandshake::TlsHandshake(std::string host) : host_(std::move(host)) {
   const auto on_new_session = [](void* session, void*, CRYPTO_EX_DATA*, int, long, void*) {
-    if (current_handshake != nullptr)
-      SSL_set_info_callback(static_cast<SSL*>(session), on_progress);
+    if (current_handshake == nullptr) return;
+    SSL_set_info_callback(static_cast<SSL*>(session), on_progress);
+    // The library's reader thread takes no lock, so it must not answer the end of a connection with
+    // an alert while another thread writes. NATS notices a truncated message by its length.
+    SSL_set_options(static_cast<SSL*>(session), SSL_OP_IGNORE_UNEXPECTED_EOF);
   };
   [[maybe_unused]] static const int kRegistered =
       SSL_get_ex_new_index(0, nullptr, on_new_session, nullptr, nullptr);
