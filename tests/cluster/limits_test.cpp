@@ -2,6 +2,7 @@
 #include "server/journal/jetstream/store.h"
 #include "slicegate/v1/message.grpc.pb.h"
 #include "tests/cluster/cluster.h"
+#include "tests/support/sanitized.h"
 
 namespace slicegate::test {
 namespace {
@@ -110,6 +111,7 @@ TEST_P(FullStoreTest, ARetentionSizeThatCannotFitIsRefused) {
 }
 
 TEST(Limits, AnAccountThatRequiresMaxBytesGetsThem) {
+  if (kThreadSanitized) GTEST_SKIP() << "the sanitizer is too slow to fill the journal in time";
   Cluster cluster(loopback_machines(1), account_with("max_file: 64MB, max_bytes_required: true"));
   const Arguments options = cluster.options;
   cluster.options = options + Arguments{"--retention-size", "1MiB"};
@@ -129,6 +131,7 @@ TEST(Limits, AnAccountThatRequiresMaxBytesGetsThem) {
 }
 
 TEST(Limits, ManySubscribersCatchUpWithoutDisturbingIngest) {
+  if (kThreadSanitized) GTEST_SKIP() << "the sanitizer is too slow for 200 subscribers";
   Cluster cluster(1, 1);
   Sender sender;
   import(cluster[0], sender.fleet.rows());
