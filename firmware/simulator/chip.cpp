@@ -172,7 +172,7 @@ Call Chip::call_at(std::uint16_t address, std::initializer_list<std::uint16_t> a
   if (powered_ && (stack_pointer() != stack || saved_registers(*avr_) != saved)) {
     throw std::runtime_error("a call did not restore its caller's registers");
   }
-  return {static_cast<std::uint16_t>(data[25] << 8 | data[24]), avr_->cycle - start,
+  return {static_cast<std::uint16_t>(powered_ ? data[25] << 8 | data[24] : 0), avr_->cycle - start,
           static_cast<std::size_t>(stack - lowest_in_call_)};
 }
 

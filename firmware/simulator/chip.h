@@ -16,7 +16,7 @@ namespace slicegate::firmware {
 
 // The result and the cost of one function call on the chip.
 struct Call {
-  std::uint16_t result;
+  std::uint16_t result;     // zero if the power was cut before it returned
   std::uint64_t cycles;     // from the first instruction through the return
   std::size_t stack_bytes;  // including the return address
 };
