@@ -93,7 +93,7 @@ class Webhook final : public Destination {
     const CURLcode code = curl_easy_perform(handle_.get());
     if (code == CURLE_SEND_ERROR && target_.url.uses_tls()) throw_if_untrusted(read_tls_alert());
     throw_if_untrusted(code);
-    // The detailed message is not used for a retry, since it has times that differ in each.
+    // libcurl's detailed message has elapsed times, so each retry would look like a new failure.
     if (code != CURLE_OK) {
       throw TransientError(
           fmt::format("no answer from {} ({})", target_.url.shown(), curl_easy_strerror(code)));

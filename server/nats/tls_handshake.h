@@ -1,6 +1,7 @@
 // Debian 12's NATS library waits for ever in a TLS handshake, and does not send the server's name
 // (SNI). It has no hook for either, but it runs the handshake on the thread that connects. While a
-// TlsHandshake exists, OpenSSL's own callbacks add both to the handshakes of its thread.
+// TlsHandshake exists, OpenSSL's own callbacks add both to the handshakes of its thread. They
+// also turn off the alert that those sessions would send when the connection ends.
 #pragma once
 
 #include <string>
